@@ -1,0 +1,4 @@
+from cyclone_py.cli import run
+
+if __name__ == "__main__":
+    run()

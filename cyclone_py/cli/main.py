@@ -1,0 +1,42 @@
+"""Dispatches a command."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclone_py.cli.arguments import parse_arguments
+
+_MODULES = {"simulate": "simulate", "test": "grade", "draw": "render", "export": "render"}
+
+
+def main(argv: Sequence[str]) -> int:
+    """The exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        arguments = parse_arguments(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    from cyclone_py.cli.files import Refusal
+    from cyclone_py.cli.terminal import Terminal
+
+    terminal = Terminal(arguments.color)
+    try:
+        return int(
+            import_module(f"cyclone_py.cli.{_MODULES.get(arguments.command, 'search')}").run(arguments, terminal)
+        )
+    except Refusal as refusal:
+        terminal.diagnostics(refusal.file, refusal.diagnostics)
+        return 2
+    except OSError:
+        raise
+    except Exception as error:
+        from cyclone_py.checker.job import internal_error
+
+        if os.environ.get("CYCLONE_DEBUG"):
+            raise
+        terminal.diagnostics("cyclone", internal_error("", error).diagnostics)
+        return 70

@@ -1,0 +1,1 @@
+"""Search loops: a system in, runs out. Each is a generator that yields None to pause."""

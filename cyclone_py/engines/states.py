@@ -1,0 +1,183 @@
+"""The graph of a system's concrete states, explored on demand."""
+
+from collections.abc import Callable, Generator, Sequence
+from itertools import compress
+from math import inf
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from cyclone_py.budget import Meter
+from cyclone_py.evaluate.machine import Machine, Reading, State, Step
+from cyclone_py.evaluate.monitor import DEAD, Monitor
+from cyclone_py.evaluate.offers import Offer, TooMany
+from cyclone_py.evaluate.renaming import renamings, representative
+from cyclone_py.model.arithmetic import Undetermined
+from cyclone_py.model.terms import TRUE, Term
+from cyclone_py.system.core import BEFORE, Move, Run, System
+
+T = TypeVar("T")
+# (node, state of the path condition's monitor, values)
+Key: TypeAlias = tuple[int, int, State]
+
+ROOT = 0
+_MOST_BYTES = 600_000_000
+_MOST_VALUES_AT_ONCE = 5_000_000
+_ONCE: tuple[tuple[State, State], ...] = (((), ()),)
+
+
+class Transition(NamedTuple):
+    move: Move
+    picks: State
+    # Those of the effect, then those of the watch.
+    choices: State
+    key: Key
+
+
+class _Plan(NamedTuple):
+    """For one node: a function that tests all of its guards without picks, and each move's compiled parts."""
+
+    guards: Reading | None
+    moves: Sequence[tuple[Move, int, Step | None, Step | None, Step | None]]
+    effort: float
+
+
+class StateGraph:
+    """States are numbers. ROOT stands before the start node, and its successors end the runs of length 0."""
+
+    def __init__(
+        self,
+        system: System,
+        lengths: Sequence[int],
+        meter: Meter,
+        offer: Offer | None = None,
+        *,
+        merge_renamings: bool = False,
+    ) -> None:
+        self.system, self.meter, self.offer = system, meter, offer or Offer(_MOST_VALUES_AT_ONCE)
+        self.machine = Machine(system.cells)
+        self.monitor = Monitor(system.condition, lengths)
+        self.renamings = renamings(system.variables, self.machine.slots) if merge_renamings else []
+        self.keys: list[Key] = [(BEFORE, 0, self.machine.blank)]
+        self.numbers: dict[Key, int] = {}
+        self._plans: list[_Plan | None] = [None] * len(system.moves)
+        self._most_states = _MOST_BYTES // (330 + 10 * len(system.cells))
+        self._effort_per_state = 1.5 + len(system.cells) / 40 + 8 * len(self.renamings)
+        # A watch without choices changes nothing in a state that it has already seen.
+        self._watch_is_idempotent = not any(action.choices for action in system.watch) and not self.renamings
+
+    def _plan(self, node: int) -> _Plan:
+        system, machine, entries, guards = self.system, self.machine, [], []
+        compiled = machine.characters_compiled
+        for move in system.moves[node]:
+            gate, effect, watch = move.gate, move.effect, system.watch[move.target]
+            guards.append(TRUE if gate.choices else system.terms.and_(*gate.conditions))
+            entries.append((
+                move,
+                move.target,
+                machine.step(gate, is_gate=True) if gate.choices else None,
+                machine.step(effect, gate.choices) if effect else None,
+                machine.step(watch) if watch else None,
+            ))  # fmt: skip
+        tests = machine.reading(tuple(guards)) if any(guard is not TRUE for guard in guards) else None
+        self.meter.spend((machine.characters_compiled - compiled) / 4)
+        plan = self._plans[node] = _Plan(tests, entries, 1.5 + len(entries) / 10)
+        return plan
+
+    def expand(self, key: Key, details: list[Transition] | None = None) -> list[int]:
+        """The successors' numbers, with repeats. With `details`, also how each is reached, before any renaming."""
+        node, memory, state = key
+        plan = self._plans[node] or self._plan(node)
+        offer, numbers, keys, monitor, found = self.offer, self.numbers, self.keys, self.monitor, []
+        offer.offered, offer.allowance = 0, min(self.meter.grant, offer.ceiling)
+        effort, after_memory = plan.effort, 0
+        may_skip_watch = details is None and self._watch_is_idempotent
+        for move, target, gate, effect, watch in (
+            compress(plan.moves, plan.guards(state, (), offer)) if plan.guards else plan.moves
+        ):
+            if not monitor.is_trivial:
+                if (memory, target) not in monitor.transitions:
+                    effort += monitor.effort_per_transition
+                after_memory = monitor.after(memory, target)
+                if after_memory == DEAD:
+                    continue
+            for _, picks in gate(state, (), offer) if gate else _ONCE:
+                for after, choices in effect(state, picks, offer) if effect else ((state, ()),):
+                    if may_skip_watch and (number := numbers.get((target, after_memory, after))):
+                        found.append(number)
+                        continue
+                    for watched, more in watch(after, (), offer) if watch else ((after, ()),):
+                        new = (target, after_memory, watched)
+                        if details is not None:
+                            details.append(Transition(move, picks, choices + more, new))
+                        if self.renamings:
+                            new = (target, after_memory, representative(self.renamings, watched))
+                        number = numbers.setdefault(new, len(keys))
+                        if number == len(keys):
+                            keys.append(new)
+                        found.append(number)
+        if len(keys) > self._most_states:
+            raise Undetermined(f"it has more than {self._most_states:,} states")
+        self.meter.spend(effort + len(found) * self._effort_per_state + offer.offered / 2)
+        return found
+
+    def patiently(self, work: Callable[[], T]) -> Generator[None, None, T]:
+        """Do the work, waiting for a larger turn if it has too many choices for this one."""
+        while True:
+            if self.meter.left <= 0:
+                yield None
+            try:
+                return work()
+            except TooMany as error:
+                if error.needed > self.offer.ceiling:
+                    raise
+                self.meter.spend(self.meter.left if self.meter.left < inf else 0)
+
+    def explore(self, number: int) -> Generator[None, None, list[int]]:
+        return self.patiently(lambda: self.expand(self.keys[number]))
+
+    def transitions(self, key: Key) -> list[Transition]:
+        """Not limited by the current turn: this is for states that have already been expanded."""
+        details: list[Transition] = []
+        grant, self.meter.grant = self.meter.grant, inf
+        self.expand(key, details)
+        self.meter.grant = grant
+        return details
+
+    def endings(self, key: Key) -> Sequence[tuple[State, State]]:
+        """The ways in which a run can finish in this state."""
+        node, memory, state = key
+        finish = self.system.finish.get(node)
+        if finish is None or not (self.monitor.is_trivial or self.monitor.accepts(memory)):
+            return ()
+        self.offer.offered, self.offer.allowance = 0, self.offer.ceiling
+        return self.machine.step(finish)(state, (), self.offer) if finish else _ONCE
+
+    def run_through(self, chain: Sequence[int], allowed: Callable[[int, Transition], bool] | None = None) -> Run:
+        """The run that visits these states, with any renaming undone."""
+        key, taken = self.keys[ROOT], []
+        # Maps the run's real state to the stored one.
+        orders = [tuple(range(each.size)) for each in self.renamings]
+        for step, number in enumerate(chain):
+            for transition in self.transitions(key):
+                state, new_orders = transition.key[2], []
+                for renaming, order in zip(self.renamings, orders):
+                    state = renaming.rename(state, order)
+                for renaming, order in zip(self.renamings, orders):
+                    further = renaming.order(state)
+                    state = renaming.rename(state, further)
+                    new_orders.append(tuple(order[value] for value in further))
+                if (*transition.key[:2], state) == self.keys[number] and (not allowed or allowed(step, transition)):
+                    key, orders = transition.key, new_orders
+                    taken.append(transition)
+                    break
+            else:
+                raise AssertionError("a stored state has no transition into it")
+        return self.run_of(taken)
+
+    def run_of(self, taken: Sequence[Transition]) -> Run:
+        inputs: list[dict[Term, Any]] = []
+        for move, picks, choices, _ in taken:
+            unknowns = (*move.gate.choices, *move.effect.choices, *self.system.watch[move.target].choices)
+            inputs.append(dict(zip(unknowns, picks + choices)))
+        for _, closing in self.endings(taken[-1].key)[:1]:
+            inputs[-1].update(zip(self.system.finish[taken[-1].move.target].choices, closing))
+        return Run([each.move.key for each in taken], inputs)

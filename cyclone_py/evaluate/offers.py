@@ -1,0 +1,113 @@
+"""Where generated code gets the values of its choices."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import product
+from math import inf, prod
+from typing import Any
+
+from cyclone_py.model.arithmetic import Undetermined
+from cyclone_py.model.terms import Term, default_value
+from cyclone_py.model.types import REAL
+
+_MOST_UNSAMPLED = 64
+
+
+class TooMany(Undetermined):
+    """More values than the allowance, though finitely many."""
+
+    def __init__(self, choice: Term, needed: float) -> None:
+        super().__init__(f"'{choice.value.name}' has too many values")
+        self.needed = needed
+
+
+class Offer:
+    """Offers every value from `low` to `high`, up to an allowance of values in all."""
+
+    def __init__(self, ceiling: float) -> None:
+        # A caller may lower the allowance for a while, but never raises it past the ceiling.
+        self.allowance = self.ceiling = ceiling
+        self.offered = 0
+
+    @property
+    def exact(self) -> "Offer":
+        """The offer for "no pick passes", which must see every value."""
+        return self
+
+    def each(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
+        if low >= high:
+            return (low,) if low == high else ()
+        if choice.sort == REAL or low == -inf or high == inf:
+            raise Undetermined(f"'{choice.value.name}' can take infinitely many values")
+        self._take(choice, high - low + 1)
+        return range(low, high + 1)
+
+    def one(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
+        """For a choice of which the first value that passes its checks will do."""
+        yield from samples(choice, low, high)
+        yield from self.each(choice, low, high)
+
+    def all(self, *ranges: tuple[Term, Any, Any]) -> Iterable[tuple[Any, ...]]:
+        domains = [tuple(self.each(*each)) for each in ranges]
+        self._take(ranges[0][0], prod(map(len, domains)))
+        return product(*domains)
+
+    def _take(self, choice: Term, count: int) -> None:
+        self.offered += count
+        if self.offered > self.allowance:
+            raise TooMany(choice, self.offered)
+
+
+class Sampling(Offer):
+    """Offers a few values where there are many. What it finds is real; what it misses proves nothing."""
+
+    def __init__(self, ceiling: float) -> None:
+        super().__init__(ceiling)
+        self.has_skipped = False
+        self._exact = Offer(ceiling)
+
+    @property
+    def exact(self) -> Offer:
+        self._exact.offered = 0
+        return self._exact
+
+    def each(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
+        if low < high and (choice.sort == REAL or low == -inf or high == inf or high - low > _MOST_UNSAMPLED):
+            self.has_skipped = True
+            values = list(samples(choice, low, high))
+            self._take(choice, len(values))
+            return values
+        return super().each(choice, low, high)
+
+
+class Given(Offer):
+    """Offers the recorded value of each choice."""
+
+    def __init__(self, inputs: Mapping[Term, Any], allowance: float) -> None:
+        super().__init__(allowance)
+        self.inputs = inputs
+
+    @property
+    def exact(self) -> Offer:
+        return Offer(self.allowance)
+
+    def each(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
+        value = self.inputs[choice] if choice in self.inputs else default_value(choice)
+        return (value,) if low <= value <= high else ()
+
+    one = each
+
+    def all(self, *ranges: tuple[Term, Any, Any]) -> Iterable[tuple[Any, ...]]:
+        return product(*[self.each(*each) for each in ranges])
+
+
+def samples(choice: Term, low: Any, high: Any) -> Iterator[Any]:
+    """A few telling values within the limits."""
+    if low >= high:
+        return iter((low,) if low == high else ())
+    if low == -inf or high == inf:
+        anchor = min(max(0, low), high)
+        values = [anchor, anchor + 1, anchor - 1, anchor + 2_000_003, anchor - 2_000_003]
+    else:
+        values = [low, high, Fraction(low + high) / 2 if choice.sort == REAL else (low + high) // 2]
+    return (value for value in dict.fromkeys(values) if low <= value <= high)

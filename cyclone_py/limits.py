@@ -1,0 +1,13 @@
+"""The sizes past which input is refused. docs/diagnostics.md lists them for users."""
+
+FILE_BYTES = 4_000_000
+NESTING = 200
+LENGTH = 1_000_000
+# Copies made by calls, `for`, quantifiers, arrays and edge closures.
+EXPANSION = 500_000
+LITERAL_DIGITS = 1_000
+CONSTANT_BITS = 10_000
+VECTOR_BITS = 4_096
+# A number that a run computes; past this the answer is unknown.
+VALUE_BITS = 1_000_000
+ERRORS_SHOWN = 100

@@ -1,0 +1,174 @@
+"""Symbolic execution: records what a stretch of code chooses, checks and writes, as one Action."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from cyclone_py.model.core import Action, Check, Variable
+from cyclone_py.model.scope import Scope, span_of
+from cyclone_py.model.terms import TRUE, Term, variable, variables_in
+from cyclone_py.model.types import INT, Type
+from cyclone_py.source import Spanned
+
+
+class Place(NamedTuple):
+    """A variable with positions, counted from 0, for some or all of its dimensions."""
+
+    variable: Variable
+    positions: tuple[Term, ...]
+    span: Spanned
+
+
+class Operands:
+    """The operands so far of a chain of `&&` or `||`, which decide whether a later index matters."""
+
+    def __init__(self, is_and: bool, terms: list[Term]) -> None:
+        self.is_and, self.terms = is_and, terms
+        self.undecided, self.counted = TRUE, 0
+
+
+class Frame:
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.terms = scope, scope.terms
+        self.choices: list[Term] = []
+        self.checks: list[Check] = []
+        self.open_chains: list[Operands] = []
+        self.reads_state = False
+        # It reads something that is not known when compiling.
+        self.reads_run = False
+        self.impurity: str | None = None
+        self._values: dict[Term, Term] = {}
+        self._overwritten: dict[Term, Term] = {}
+        self._local_cells: set[Term] = set()
+        self._reached = TRUE
+
+    def action(self) -> Action:
+        writes = {cell: value for cell, value in self._values.items() if cell not in self._local_cells}
+        return Action(self.choices, self.checks, writes)
+
+    def get(self, cell: Term) -> Term:
+        return self._values.get(cell, cell)
+
+    def set(self, cell: Term, value: Term) -> None:
+        self._overwritten.setdefault(cell, self.get(cell))
+        self._values[cell] = value
+
+    def choose(self, name: str, kind: Type, span: Spanned) -> Term:
+        self.choices.append(variable(name, kind, span_of(span)))
+        return self.choices[-1]
+
+    def local(self, name: str, kind: Type, span: Spanned, value: Term) -> Variable:
+        cell = variable(name, kind, span_of(span))
+        self._local_cells.add(cell)
+        self._values[cell] = value
+        return Variable(name, kind, (), (cell,), "local")
+
+    def require(self, check: Check, when: Term = TRUE) -> None:
+        if check.holds is not TRUE:
+            holds = self.terms.implies(self.terms.and_(self._reached, when), check.holds)
+            self.checks.append(check._replace(holds=holds))
+
+    def require_within(
+        self,
+        kind: str,
+        value: Term,
+        limits: tuple[int, int],
+        subject: str,
+        span: Spanned,
+        *,
+        lazy: bool = False,
+    ) -> None:
+        holds = self.terms.between(self.terms.const(limits[0]), value, self.terms.const(limits[1]))
+        if holds is not TRUE:
+            self.require(Check(kind, holds, span_of(span), subject, value, limits), self._undecided() if lazy else TRUE)
+
+    def _undecided(self) -> Term:
+        for chain in self.open_chains:
+            new = chain.terms[chain.counted :]
+            chain.undecided = self.terms.and_(chain.undecided, *(new if chain.is_and else map(self.terms.not_, new)))
+            chain.counted = len(chain.terms)
+        return self.terms.and_(*[chain.undecided for chain in self.open_chains])
+
+    def fitted(self, value: Term, kind: Type, subject: str, span: Spanned) -> Term:
+        """The value as it is stored in the type, with the checks that storing it needs."""
+        if kind.sort == INT and value.sort != INT:
+            whole = self.terms.floor(value)
+            self.require(
+                Check(
+                    "rule",
+                    self.terms.eq(self.terms.to_real(whole), value),
+                    span_of(span),
+                    f"{subject} needs a whole number",
+                )
+            )
+            value = whole
+        if kind.kind == "int" and kind.limits:
+            self.require_within("range", value, kind.limits, subject, span)
+        return value
+
+    def obey_where(self, target: Variable, value: Term, *, is_free: bool) -> None:
+        if not target.where:
+            return
+        current = {cell: self.get(cell) for cell in variables_in([target.where.holds])}
+        (holds,) = self.terms.substitute([target.where.holds], current | {target.cells[0]: value})
+        if is_free:
+            # Safe on every branch, since the old value shows that the `where` can hold.
+            self.checks.append(target.where._replace(kind="domain", holds=holds))
+        else:
+            self.require(target.where._replace(holds=holds))
+
+    def read(self, place: Place) -> Term:
+        cells = place.variable.cells
+        return self._entry(cells, 0, len(cells), place, 0) if place.positions else self.get(cells[0])
+
+    def _entry(self, cells: Sequence[Term], first: int, count: int, place: Place, depth: int) -> Term:
+        if depth == len(place.positions):
+            return self.get(cells[first])
+        position, size = place.positions[depth], place.variable.dimensions[depth].size or 1
+        stride = count // size
+        if position.op == "const":
+            row = position.value if 0 <= position.value < size else size - 1
+            return self._entry(cells, first + row * stride, stride, place, depth + 1)
+        self.scope.expand(size, place.span)
+        rows = [self._entry(cells, first + row * stride, stride, place, depth + 1) for row in range(size)]
+        return self.terms.at(position, *rows)
+
+    def write(self, place: Place, value: Term) -> None:
+        """Dimensions without a position are filled."""
+        selected = [(0, TRUE)]
+        for depth, dimension in enumerate(place.variable.dimensions):
+            size = dimension.size or 1
+            if depth >= len(place.positions):
+                rows = [(row, TRUE) for row in range(size)]
+            else:
+                position = place.positions[depth]
+                possible = range(max(0, position.bounds[0]), min(size, position.bounds[1] + 1))
+                rows = [(row, self.terms.eq(position, self.terms.const(row))) for row in possible]
+            self.scope.expand(len(selected) * len(rows), place.span)
+            selected = [(at * size + row, self.terms.and_(a, b)) for at, a in selected for row, b in rows]
+        for at, is_chosen in selected:
+            cell = place.variable.cells[at]
+            self.set(cell, self.terms.ite(is_chosen, value, self.get(cell)))
+
+    def branch(self, condition: Term, code: Callable[[], object]) -> dict[Term, Term]:
+        """Run code as if the condition held, undo its writes, and return them."""
+        outer, reached = self._overwritten, self._reached
+        self._overwritten, self._reached = {}, self.terms.and_(reached, condition)
+        code()
+        written = self.pending()
+        self._values.update(self._overwritten)
+        self._overwritten, self._reached = outer, reached
+        return written
+
+    def pending(self) -> dict[Term, Term]:
+        """What the current branch has written so far."""
+        return {cell: self._values[cell] for cell in self._overwritten}
+
+    def merge(self, condition: Term, then: dict[Term, Term], otherwise: dict[Term, Term]) -> dict[Term, Term]:
+        return {
+            cell: self.terms.ite(condition, then.get(cell, self.get(cell)), otherwise.get(cell, self.get(cell)))
+            for cell in then | otherwise
+        }
+
+    def narrow(self, condition: Term) -> None:
+        """The rest of the current branch runs only if the condition holds."""
+        self._reached = self.terms.and_(self._reached, condition)

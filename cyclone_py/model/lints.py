@@ -1,0 +1,88 @@
+"""Warnings that the text alone can show. Those that need a search are in checker.advice."""
+
+from collections.abc import Iterator
+
+from cyclone_py.diagnostics import Code, Problems
+from cyclone_py.model.core import Model
+from cyclone_py.model.terms import variables_in
+from cyclone_py.source import Source
+from cyclone_py.syntax import tree
+
+
+def lint(model: Model, problems: Problems) -> None:
+    _mistyped_assignments(model, problems)
+    if any(edge.xta or edge.fields.loop for edge in model.syntax.edges):
+        _edge_mixtures(model, problems)
+
+
+def equations(block: tree.Block) -> Iterator[tree.Chain]:
+    """The constraints of the form `place == value`."""
+    for statement in block:
+        if isinstance(statement, tree.If):
+            for inner in (*(body for _, body in statement.branches), statement.otherwise):
+                yield from equations(inner)
+        elif isinstance(statement, tree.For):
+            yield from equations(statement.body)
+        elif (
+            isinstance(statement, tree.Chain)
+            and statement.operators == ("==",)
+            and isinstance(statement.operands[0], tree.Name | tree.Access)
+        ):
+            yield statement
+
+
+def mistyped_message(source: Source, equation: tree.Chain, reason: str) -> str:
+    left, right = (source.quote(operand, 40) for operand in equation.operands)
+    return f"this is a constraint, and {reason}; did you mean '{left} = {right}'?"
+
+
+def _mistyped_assignments(model: Model, problems: Problems) -> None:
+    source = model.source
+    written = {
+        cell
+        for each in (*(node.body for node in model.nodes), *(edge.update for edge in model.edges))
+        for cell in each.writes
+    }
+    frozen = {cell.value.name for cell, start in model.starting.items() if start.op == "const" and cell not in written}
+    for node, syntax in zip(model.nodes, model.syntax.nodes):
+        conditions = {check.span.start: check.holds for check in node.body.checks}
+        for equation in equations(syntax.body) if not node.is_abstract else ():
+            left, right = equation.operands
+            place = source.quote(left)
+            holds = conditions.get(equation.start)
+            if _steps_from(place, right, source):
+                reason = f"it compares {place} with a change to itself"
+            elif holds and place in frozen and [each.value.name for each in variables_in([holds])] == [place]:
+                reason = f"nothing ever writes {place}"
+            else:
+                continue
+            problems.add(Code.MISTYPED_ASSIGNMENT, equation, mistyped_message(source, equation, reason))
+
+
+def _steps_from(place: str, value: tree.Expr, source: Source) -> bool:
+    """Whether the value is the place plus or minus something, or its negation."""
+    if isinstance(value, tree.Unary):
+        return value.operator == "!" and source.quote(value.operand) == place
+    if not isinstance(value, tree.Chain) or value.operators[0] not in ("+", "-"):
+        return False
+    signed = zip(("+", *value.operators), value.operands)
+    return any(sign == "+" and source.quote(operand) == place for sign, operand in signed)
+
+
+def _edge_mixtures(model: Model, problems: Problems) -> None:
+    written = model.syntax.edges
+    exits = [link for link in model.links if not written[link.edge].fields.loop]
+    loops = {(link.source, link.target) for link in model.links if written[link.edge].fields.loop}
+    always_on = {link.source for link in exits if written[link.edge].xta and not written[link.edge].fields.guard}
+    for source, target, number in exits:
+        edge, name = written[number], model.nodes[source].name
+        if source in always_on and not edge.xta and not edge.fields.guard:
+            message = (
+                f"this else edge is off for good, because a guardless 'trans' edge from '{name}' has the guard true"
+            )
+            problems.add(Code.MIXED_SPELLINGS, edge, message)
+        if edge.closure and (source, target) in loops:
+            message = (
+                f"this closure gives '{name}' an exit to its loop's own target; exclude '{model.nodes[target].name}'"
+            )
+            problems.add(Code.LOOP_EXIT, edge, message)

@@ -1,0 +1,1 @@
+"""Results as text, JSON, trace files and pictures. Nothing here prints or writes a file."""

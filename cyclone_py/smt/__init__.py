@@ -1,0 +1,1 @@
+"""Systems as SMT-LIB text, and the driver that hands that text to Z3."""

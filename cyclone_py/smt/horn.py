@@ -1,0 +1,136 @@
+"""A system as Horn clauses for Z3's Spacer, and Spacer's invariant as core terms."""
+
+from collections.abc import Generator, Sequence
+from functools import reduce
+from typing import Any
+
+import z3
+
+from cyclone_py.budget import Meter, Undecided
+from cyclone_py.model.terms import TRUE, Term, Terms
+from cyclone_py.model.types import BOOL, INT, REAL
+from cyclone_py.smt.printer import Printer, conjunction, sort_name
+from cyclone_py.smt.solver import metered, plain_number
+from cyclone_py.smt.step import NOW, THEN, StepText, at_step
+from cyclone_py.system.core import BEFORE, Move, System
+
+
+def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None, None, list[Term]]:
+    """For each node, a condition on its states that rules out every finish. Raises Undecided."""
+    text = StepText(system, Printer())
+    sorts = " ".join(sort_name(cell.sort) for cell in system.cells)
+    lines = [f"(declare-rel node{node} ({sorts}))" for node in range(len(system.names))] + ["(declare-rel finished ())"]
+    unknowns = [each for action in system.actions() for each in action.choices]
+    symbols = {text.symbol(term, step): term.sort for term in (*system.cells, *unknowns) for step in (0, 1)}
+    lines += [f"(declare-var {symbol} {sort_name(sort)})" for symbol, sort in symbols.items()]
+    rules = [_rule(text, move) for move in system.all_moves()]
+    for node, action in system.finish.items():
+        body = [
+            _relation(text, node, NOW),
+            *_bounded(text, action.choices, NOW),
+            text.action(action, "finish"),
+        ]
+        rules.append(f"(rule (=> {conjunction(body)} finished))")
+    if text.printer.needs_arbitrary:
+        raise Undecided("Spacer cannot reason about a division by zero")
+    spacer = z3.Fixedpoint(ctx=context)
+    # Each node's relation must survive, so that its invariant can be read back.
+    spacer.set(
+        **{
+            "engine": "spacer",
+            "xform.slice": False,
+            "xform.inline_linear": False,
+            "xform.inline_eager": False,
+            "xform.subsumption_checker": False,
+            "xform.tail_simplifier_pve": False,
+        }
+    )
+    (query,) = spacer.parse_string("\n".join([*lines, *(at_step(rule, 1) for rule in rules), "(query finished)"]))
+    if (yield from metered(context, meter, spacer, lambda: spacer.query(query))) == z3.sat:
+        raise Undecided("Spacer found that an invariant can break")
+    return _read_answer(spacer.get_answer(), system)
+
+
+def _relation(text: StepText, node: int, step: str) -> str:
+    arguments = " ".join(text.symbol(cell, step) for cell in text.system.cells)
+    return f"(node{node} {arguments})" if arguments else f"node{node}"
+
+
+def _bounded(text: StepText, unknowns: Sequence[Term], step: str) -> list[str]:
+    return [part for each in unknowns for part in text.printer.within(each, text.symbol(each, step), each.bounds)]
+
+
+def _rule(text: StepText, move: Move) -> str:
+    system, watch = text.system, text.system.watch[move.target]
+    if move.source == BEFORE:
+        body, kept = [f"(not {text.symbol(cell, THEN)})" for cell in system.monitors], system.monitors
+    else:
+        body, kept = [_relation(text, move.source, THEN), *_bounded(text, system.cells, THEN)], text.changing
+    body += _bounded(text, [*move.gate.choices, *move.effect.choices, *watch.choices], NOW)
+    body += [text.action(move.gate, "move"), text.action(move.effect, "move"), text.action(watch, "watch")]
+    body += [
+        f"(= {text.symbol(cell, NOW)} {text.symbol(cell, THEN)})"
+        for cell in kept
+        if cell not in move.effect.writes and cell not in watch.writes
+    ]
+    return f"(rule (=> {conjunction(body)} {_relation(text, move.target, NOW)}))"
+
+
+def _read_answer(answer: Any, system: System) -> list[Term]:
+    invariants = [TRUE] * len(system.names)
+    for definition in answer.children() if z3.is_and(answer) else [answer]:
+        body = definition.body() if z3.is_quantifier(definition) else definition
+        head, meaning = (
+            body.children()
+            if z3.is_eq(body)
+            else (body.arg(0), z3.BoolVal(False, body.ctx))
+            if z3.is_not(body)
+            else (body, None)
+        )
+        name = head.decl().name() if z3.is_app(head) else ""
+        if name.startswith("node") and meaning is not None:
+            cells = {z3.get_var_index(argument): cell for argument, cell in zip(head.children(), system.cells)}
+            invariants[int(name[4:])] = _Reader(system.terms, cells).term(meaning)
+    return invariants
+
+
+class _Reader:
+    def __init__(self, terms: Terms, cells: dict[int, Term]) -> None:
+        self.terms, self.cells = terms, cells
+        self._read: dict[int, Term] = {}
+
+    def term(self, expression: Any) -> Term:
+        if expression.get_id() not in self._read:
+            self._read[expression.get_id()] = self._convert(expression)
+        return self._read[expression.get_id()]
+
+    def _convert(self, expression: Any) -> Term:
+        terms = self.terms
+        if z3.is_var(expression):
+            return self.cells[z3.get_var_index(expression)]
+        if z3.is_true(expression) or z3.is_false(expression):
+            return terms.const(z3.is_true(expression), BOOL)
+        if z3.is_bv_value(expression):
+            return terms.const(expression.as_long(), expression.size())
+        if z3.is_int_value(expression) or z3.is_rational_value(expression):
+            return terms.const(plain_number(expression), INT if expression.is_int() else REAL)
+        name = expression.decl().name() if z3.is_app(expression) else "a quantifier"
+        args = [self.term(child) for child in expression.children()] if z3.is_app(expression) else []
+        if name in ("<=", "<", ">=", ">", "bvule", "bvult", "bvuge", "bvugt"):
+            low, high = args if name in ("<=", "<", "bvule", "bvult") else args[::-1]
+            return terms.less(low, high, or_equal=name[-1] in "=e")
+        if name == "-":
+            return terms.add(args[0], *map(terms.neg, args[1:])) if args[1:] else terms.neg(args[0])
+        if name in ("div", "mod") and args[1].bounds[0] > 0:
+            return terms.divide(name, *args)
+        if name == "*":
+            return reduce(terms.mul, args)
+        if name in ("bvadd", "bvsub", "bvmul", "bvand", "bvor", "bvxor", "bvshl", "bvlshr"):
+            return reduce(lambda left, right: terms.vector(name, left, right), args)
+        methods = {
+            "and": "and_", "or": "or_", "not": "not_", "=>": "implies", "=": "eq", "if": "ite", "+": "add",
+            "to_real": "to_real",
+        }  # fmt: skip
+        if name not in methods:
+            raise Undecided(f"Spacer's invariant uses {name}, which cannot be checked again")
+        return getattr(terms, methods[name])(*args)  # type: ignore[no-any-return]

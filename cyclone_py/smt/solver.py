@@ -1,0 +1,138 @@
+"""Drives Z3: limits, interruption, and reading a model."""
+
+import re
+from collections.abc import Callable, Generator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from math import inf
+from typing import Any
+
+import z3
+
+from cyclone_py.budget import Meter, OutOfTime, Undecided
+from cyclone_py.model.types import BOOL, INT, REAL, Number
+from cyclone_py.results import Irrational
+from cyclone_py.smt.printer import ARBITRARY, numeral
+
+# Z3 counts its own work, which unlike time is the same on every run.
+_RESOURCES_PER_EFFORT = 4
+_LARGEST_LIMIT = 2**32 - 1
+
+
+def new_context() -> Any:
+    return z3.Context()
+
+
+def metered(context: Any, meter: Meter, engine: Any, call: Callable[[], Any]) -> Generator[None, None, Any]:
+    """Make a solver call, pausing whenever the meter runs out. Never returns `unknown`."""
+    budget = meter.budget
+    while True:
+        if meter.spend(0):
+            yield None
+        budget.check()
+        allowed = min(int(meter.left * _RESOURCES_PER_EFFORT) + 1, _LARGEST_LIMIT) if meter.left < inf else 0
+        engine.set("rlimit", allowed)
+        before = _resources(engine) if allowed else 0
+        budget.interrupt = context.interrupt
+        try:
+            answer = call()
+            reason = engine.reason_unknown() if answer == z3.unknown else ""
+        except z3.Z3Exception as error:
+            answer, reason = z3.unknown, str(error)
+        finally:
+            budget.interrupt = None
+        if budget.is_cancelled or (answer == z3.unknown and budget.seconds_left <= 0):
+            raise OutOfTime
+        used = _resources(engine) - before if allowed else 0
+        meter.spend(used / _RESOURCES_PER_EFFORT + 100)
+        if answer != z3.unknown:
+            return answer
+        if allowed and (used >= allowed or "resource" in reason or "canceled" in reason):
+            meter.spend(max(meter.left, 0))
+        elif "memory" in reason:
+            raise MemoryError
+        else:
+            raise Undecided(f"the solver gave up ({reason.strip('()').splitlines()[0][:80]})")
+
+
+def _resources(engine: Any) -> int:
+    statistics = engine.statistics()
+    return int(statistics.get_key_value("rlimit count")) if "rlimit count" in statistics.keys() else 0  # noqa: SIM118
+
+
+class Solver:
+    def __init__(self, context: Any, logic: str) -> None:
+        self.context, self.logic = context, logic
+        self._solver = z3.SolverFor("QF_FD", ctx=context) if logic == "finite" else z3.SimpleSolver(ctx=context)
+        self._solver.set("ctrl_c", False)
+        self._answered = self._solver
+
+    def add(self, script: str) -> None:
+        if script:
+            self._solver.from_string(script)
+
+    def check(self, assumptions: Sequence[str], meter: Meter) -> Generator[None, None, bool]:
+        """Whether the script and the named Bools can hold. Raises Undecided."""
+        literals = [z3.Bool(name.strip("|"), self.context) for name in assumptions]
+        self._answered = self._solver
+        try:
+            answer = yield from metered(self.context, meter, self._solver, lambda: self._solver.check(*literals))
+        except OutOfTime:
+            raise
+        except Undecided:
+            # Z3's tactics decide some problems that its incremental core cannot.
+            fresh = self._answered = z3.Solver(ctx=self.context)
+            fresh.set("ctrl_c", False)
+            fresh.add(*self._solver.assertions(), *literals)
+            answer = yield from metered(self.context, meter, fresh, fresh.check)
+        return bool(answer == z3.sat)
+
+    def core(self) -> set[str] | None:
+        """After unsat: assumptions that suffice for it, if the solver kept track."""
+        if self._answered is not self._solver:
+            return None
+        return {f"|{each.decl().name()}|" for each in self._solver.unsat_core()}
+
+    def solution(self) -> "Solution":
+        """Only after sat."""
+        return Solution(self._answered.model())
+
+
+class Solution:
+    def __init__(self, model: Any) -> None:
+        self._model, self._context = model, model.ctx
+        found = re.findall(r"\(define-fun (\|[^|]*\||\S+) \(\) Bool\s+true\)", model.sexpr())
+        self.true = {name if name[0] == "|" else f"|{name}|" for name in found}
+
+    def value(self, symbol: str, sort: int, *, is_signed: bool = False) -> Any:
+        if sort == BOOL:
+            return symbol in self.true
+        value = self._number(z3.Const(symbol.strip("|"), self._sort(sort)))
+        return value - (1 << sort) if is_signed and value >> sort - 1 else value
+
+    def arbitrary(self, operation: str, argument: Number) -> Any:
+        sort = self._sort(ARBITRARY[operation])
+        script = f"(assert (= {numeral(argument, ARBITRARY[operation])} 0))"
+        constant = z3.simplify(z3.parse_smt2_string(script, ctx=self._context)[0].arg(0))
+        return self._number(z3.Function(f"{operation}!0", sort, sort)(constant))
+
+    def _sort(self, sort: int) -> Any:
+        return (
+            z3.BitVecSort(sort, self._context)
+            if sort > 0
+            else {INT: z3.IntSort, REAL: z3.RealSort}[sort](self._context)
+        )
+
+    def _number(self, expression: Any) -> Any:
+        value = self._model.eval(expression, model_completion=True)
+        if z3.is_algebraic_value(value):
+            return Irrational(Fraction(plain_number(value.approx(30))))
+        if not (z3.is_int_value(value) or z3.is_rational_value(value) or z3.is_bv_value(value)):
+            raise Undecided("the solver's answer holds a number that it cannot compute")
+        return plain_number(value)
+
+
+def plain_number(value: Any) -> Number:
+    """A Z3 numeral. Decimal has no limit on digits, as int has."""
+    numerator, _, denominator = value.as_string().partition("/")
+    return Fraction(int(Decimal(numerator)), int(Decimal(denominator))) if denominator else int(Decimal(numerator))

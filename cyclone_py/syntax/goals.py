@@ -1,0 +1,148 @@
+"""The grammar of invariants, goals and path conditions."""
+
+import pyparsing as pp
+
+from cyclone_py import limits
+from cyclone_py.syntax import tree
+from cyclone_py.syntax.elements import (
+    ITEM_WORDS,
+    Recover,
+    after_statement,
+    build,
+    forward,
+    listed,
+    many,
+    maybe,
+    refuse,
+    skip,
+    skip_word,
+    token,
+    word,
+)
+from cyclone_py.syntax.expressions import ExpressionGrammar, fold, prefixed
+from cyclone_py.syntax.tree import Expr, Name, Pattern
+
+
+def _natural(text: str, at: int, found: pp.ParseResults) -> int:
+    if len(found[0]) > limits.LITERAL_DIGITS:
+        raise pp.ParseSyntaxException(text, at, f"more digits than the limit of {limits.LITERAL_DIGITS:,}")
+    return int(found[0])
+
+
+def _group(first: Name, inner: Expr, last: Name) -> Expr:
+    if isinstance(inner, Pattern):
+        inner = inner._replace(parentheses=inner.parentheses + 1)
+    return inner._replace(start=first.start, end=last.end)
+
+
+def _misuse(atom: Expr, counted: bool) -> str | None:
+    """Why the atom cannot take this place and count, if it cannot."""
+    if not isinstance(atom, Pattern) or atom.place or (atom.times and (counted or len(atom.slots) > 1)):
+        return "a place or a count applies to one node or one chain, and only once"
+    if len(atom.slots) > 1:
+        return None if atom.parentheses == 1 else "a chain needs one pair of parentheses to take a place or a count"
+    if atom.parentheses > 1 or (atom.parentheses and counted):
+        return "a node's count goes inside the parentheses" if counted else "one pair of parentheses is enough"
+    return None
+
+
+def _unit(text: str, _at: int, found: pp.ParseResults) -> Expr:
+    *negations, place, atom, times = found
+    if place or times:
+        if reason := _misuse(atom, bool(times)):
+            raise pp.ParseSyntaxException(text, atom.start, reason)
+        if place:
+            atom = atom._replace(place=(place[0].text, place[1]), start=place[0].start)
+        if times:
+            atom = atom._replace(times=times[:2], end=times[2])
+        atom = atom._replace(parentheses=0)
+    return prefixed(text, negations, atom)
+
+
+def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
+    formula = forward("a path condition")
+    natural = pp.Regex(r"\d+").set_name("a number").set_parse_action(_natural)
+    exclusions = build(skip("[") - parts.names + token(r"\]", "']'"), "exclusions", lambda *both: both)
+    wildcard = build(
+        word("_") + maybe(exclusions),
+        "'_'",
+        lambda head, tail: tree.Slot(head, tail[0], tail[1].end) if tail else tree.Slot(head, (), head.end),
+    )
+    named = build(pp.And([parts.name]), "a node", lambda name: tree.Slot(name, (), name.end))
+    slot = (wildcard | named).set_name("a node or '_'")
+    chain = build(
+        slot + pp.ZeroOrMore(skip("->") - slot),
+        "a chain",
+        lambda *slots: Pattern(slots, None, None, 0, slots[0].name.start, slots[-1].end),
+    )
+    truth = build(pp.And([word("true|false")]), "a truth value", lambda name: tree.Literal("bool", *name))
+    group = build(token(r"\(", "'('") - formula + parts.close, "a group", _group)
+    place = build(token(">>|<<", "a place") + maybe(natural, 0), "a place", lambda *both: both)
+    times = build(
+        pp.Regex(r"\^\s*\{").suppress() - natural + maybe(skip(":") - natural) + token("}", "'}'"),
+        "a count",
+        lambda least, most, last: (least, least if most is None else most, last.end),
+    )
+    atom = (group | truth | chain).set_name("a path condition")
+    unit = pp.ZeroOrMore(token("!", "'!'")) + maybe(place) + atom + maybe(times)
+    unit.set_name("a path condition").set_parse_action(_unit)
+    connective = pp.Regex(r"&&|\|\||\^") | refuse("=>|==", "path conditions have only !, ^, && and ||")
+    formula <<= build(unit + pp.ZeroOrMore(connective - unit), "a path condition", fold)
+    return formula
+
+
+def _assert(
+    label: Name | None, head: Name, mode: Name | None, claim: Expr, nodes: tuple[Name, ...], last: Name
+) -> tree.Assert:
+    return tree.Assert(label, mode.text if mode else None, claim, nodes, head.start, last.end)
+
+
+def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserElement]:
+    """The grammars of an invariant and of a goal."""
+    name, expression, formula = parts.name, parts.expression, _formula(parts)
+    close_brace = token("}", "'}'")
+
+    def clause(keywords: str, content: pp.ParserElement) -> pp.ParserElement:
+        return maybe(skip_word(keywords) - skip("(") + content + skip(")"), ())
+
+    at_nodes = clause("in", parts.names)
+    invariant = build(
+        word("invariant") - name + skip("{") + expression + skip(";") + close_brace + at_nodes,
+        "an invariant",
+        lambda head, title, claim, last, nodes: tree.Invariant(title, claim, nodes, head.start, last.end),
+    )
+    label = maybe(skip("@") - skip_word("label") + skip(":") + name)
+    assertion = build(
+        label + word("assert") - maybe(word("some|always")) + expression + at_nodes + token(";", "';'"),
+        "an assert",
+        _assert,
+    )
+    value = pp.Regex("=(?![=>])").set_name("'='").suppress() - formula
+    let = build(skip_word("let") - name + maybe(value) + skip(";"), "a let", lambda *both: tree.Let(True, *both))
+    rebind = build(name + value + skip(";"), "a binding", lambda *both: tree.Let(False, *both))
+    item = (assertion | let | rebind).set_name("assert, let, check or enumerate")
+    query = build(
+        word("check|enumerate")
+        - word("for|each|upto")
+        + listed(expression)
+        + clause("condition|via", listed(formula))
+        + clause("with", parts.names)
+        + clause("reach|stop", parts.names),
+        "a query ('check' or 'enumerate')",
+        lambda verb, mode, lengths, conditions, only, reach: tree.Query(
+            verb.text, mode.text, lengths, conditions, only, reach, verb.start, lengths[-1].end
+        ),
+    )
+    query_end = (
+        close_brace
+        | refuse(";", "no ';' follows the query")
+        | refuse(r"(?:condition|via|with)\b", "a query's clauses come in the order condition, with, reach")
+        | refuse(r"(?:check|enumerate|assert|let)\b", "a goal ends with its one query")
+    ).set_name("'}'")
+    items = many(Recover(item, rf"\s*(?:}}|\Z|(?:check|enumerate|{ITEM_WORDS})\b)", after_statement))
+    goal = build(
+        word("goal") - skip("{") + items + query + query_end,
+        "a goal",
+        lambda head, body, asked, last: tree.Goal(body, asked, head.start, last.end),
+    )
+    return invariant, goal
