@@ -8,7 +8,7 @@ from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses, named
 from cyclone_py.diagnostics import InternalError
 from cyclone_py.evaluate.machine import State
-from cyclone_py.model.core import Check
+from cyclone_py.model.core import NOTHING, Check
 from cyclone_py.model.terms import Term
 from cyclone_py.results import Fault, Result
 from cyclone_py.system.core import Run, System
@@ -50,7 +50,7 @@ def fault_result(job: Job, system: System, run: Run) -> Result:
     check = next((each for each in failures if each and each.is_fault), None)
     if check is None:
         raise InternalError("a run into a fault shows none in its replay")
-    is_in_guard = move.suspect is not None and not move.effect
+    is_in_guard = move.suspect is not None and move.effect is NOTHING
     if is_in_guard:
         trace = trace._replace(moves=trace.moves[:-1], inputs=trace.inputs[:-1], states=trace.states[:-1])
     path = witnesses.describe(trace)

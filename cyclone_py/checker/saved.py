@@ -116,10 +116,8 @@ def _candidates(simulation: Simulation, saved: Saved, step: int) -> list[Move]:
         return (own.name != edge.get("name"), own.line != edge.get("line")) if own else (False, False)
 
     moves = simulation.system.moves[simulation.node]
-    fitting = [
-        move for move in moves
-        if simulation.system.names[move.target] == saved.nodes[step] and {pick.value.name for pick in move.gate.choices} == set(saved.picks[step])
-    ]  # fmt: skip
+    arriving = [move for move in moves if simulation.system.names[move.target] == saved.nodes[step]]
+    fitting = [move for move in arriving if {pick.value.name for pick in move.gate.choices} == set(saved.picks[step])]
     return sorted(fitting, key=unlikeness)
 
 

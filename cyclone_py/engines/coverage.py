@@ -106,7 +106,7 @@ def solved_cover(
                     session.assumption(f"(and {session.unrolling.live(step)} {disjunction(ways)})"), *kept
                 )
             ):
-                return session.run(step)
+                return session.run(step, wanted)
         return None
 
     shortest = 0

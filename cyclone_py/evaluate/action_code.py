@@ -101,7 +101,7 @@ class ActionWriter(Writer):
             earlier = [
                 bound for bound in self.bounds[choice]
                 if not bound.excuses and all(position[each] < position[choice] for each in self.reads.get(bound.limit, ()))
-            ]  # fmt: skip
+            ]
             is_pinned = not {bound.limit for bound in earlier if bound.is_lower}.isdisjoint(
                 bound.limit for bound in earlier if not bound.is_lower
             )

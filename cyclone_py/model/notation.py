@@ -80,4 +80,7 @@ def _comparison(test: Term, args: Sequence[str], *, is_negated: bool) -> str:
         cases = [f"{unknown.value.name} == #{member}" for member, is_in in zip(members, holds) if is_in]
         return f"(({' || '.join(cases)}))" if cases[1:] else f"({cases[0]})" if cases else "false"
     sides = [_bare(text, arg) if arg.op in ("add", "mul") else text for text, arg in zip(args, test.args)]
-    return f"({sides[0]} {(_NEGATED if is_negated else _INFIX)[test.op]} {sides[1]})"
+    sign = (_NEGATED if is_negated else _INFIX)[test.op]
+    if left.op == "const":
+        return f"({sides[1]} {sign.translate(str.maketrans('<>', '><'))} {sides[0]})"
+    return f"({sides[0]} {sign} {sides[1]})"

@@ -17,7 +17,7 @@ def model_html(model: Model) -> str:
     rows = [
         [each.name + "".join(f"[{size.name or size.size}]" for size in each.dimensions), str(each.type), model.source.quote(each.where.span) if each.where else ""]
         for each in model.variables if each.role == "variable"
-    ]  # fmt: skip
+    ]
     table = (
         _table(["variable", "type", "where"], [_row([escape(text) for text in row]) for row in rows]) if rows else ""
     )

@@ -37,7 +37,8 @@ class TraceText:
                 f"[Location]:{printable(location).replace('*/', '* /')}\n"
                 f"* [States]:{len(model.nodes)}\n* {states}\n* [Trans]:{edges}\n* [Start State]:{start}\n"
                 f"* [Final State(s)]:\n*{finals or ' '}\n* [Trace Length]:{len(first.nodes)} \n*/\n\n"
-                f'digraph {_dot_name(name)} {{ \n\t rankdir="LR"\nlabel="{name} \\n {self._stamp}"\nlabelloc=" b " ;\nlabeljust=" c ";\n'
+                f'digraph {_dot_name(name)} {{ \n\t rankdir="LR"\n'
+                f'label="{name} \\n {self._stamp}"\nlabelloc=" b " ;\nlabeljust=" c ";\n'
             )
         return (
             f"Trace for {name}\n[Time Stamp]:{self._stamp}\n[Location]:{printable(model.source.name)}\n"
@@ -69,7 +70,8 @@ class TraceText:
         first, self._boxes = self._boxes, self._boxes + len(path.nodes)
         for step, name in enumerate(path.nodes):
             colour = "pink" if name == path.nodes[0] else "springgreen" if name in self._abstract else "orange"
-            yield f'\tn{first + step} [color="black", style="rounded, filled" , fillcolor="{colour}" , shape="rect", label= < \n'
+            yield f'\tn{first + step} [color="black", style="rounded, filled" , '
+            yield f'fillcolor="{colour}" , shape="rect", label= < \n'
             yield " \t\t <table border='0' cellborder='0' style='rounded'> \n"
             yield f'\t\t\t <tr><td align="center" colspan="2" > <b>[{step}] @{name}</b></td></tr>\n'
             for key, value in self._rows(path, step):

@@ -1,6 +1,6 @@
 """An unrolling that is kept in step with a solver, and the runs that it finds."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
 from cyclone_py.budget import Meter
@@ -49,8 +49,8 @@ class Session:
         self.solver.add(self.unrolling.take_script())
         return (yield from self.solver.check(assumptions, self.meter))
 
-    def run(self, length: int) -> Run:
-        """The run in the solver's latest model."""
+    def run(self, length: int, preferred: Callable[[Move], bool] = bool) -> Run:
+        """The run in the solver's latest model, which may allow several parallel moves for a step."""
         found, text, system = self.solver.solution(), self.unrolling.text, self.system
         moves, inputs, node = [], [], BEFORE
 
@@ -58,11 +58,13 @@ class Session:
             sort = self.printer.sort_of(term)
             return found.value(text.symbol(term, step), sort, is_signed=sort != term.sort)
 
+        def is_taken(move: Move, step: int) -> bool:
+            literal = text.taken(move, step, None) if text.has_own_literal(move) else text.node(move.target, step)
+            return literal in found.true
+
         for step in range(length + 1):
-            move = next(
-                move for move in system.moves[node]
-                if (text.taken(move, step, None) if text.has_own_literal(move) else text.node(move.target, step)) in found.true
-            )  # fmt: skip
+            taken = [move for move in system.moves[node] if is_taken(move, step)]
+            move = next(filter(preferred, taken), taken[0])
             node = move.target
             unknowns = [*move.gate.choices, *move.effect.choices, *system.watch[node].choices]
             if step == length and node in system.finish:

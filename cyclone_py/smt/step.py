@@ -76,7 +76,7 @@ class StepText:
         return f"(and {self.node(move.source, previous)} {self.node(move.target, step)})"
 
     def action(self, action: Action, role: str) -> str:
-        """A `move` reads the state before. A `watch` reads the new state and the old monitors; a `finish`, the new state."""
+        """A `move` reads the old state; a `finish` the new; a `watch` the new, but the old monitors."""
         if (action, role) not in self._texts:
             stale = {"move": self._cells, "watch": self._monitors, "finish": ()}[role]
             count = len(action.checks)

@@ -132,6 +132,8 @@ class Unrolling:
         return "false" if "false" in parts else conjunction(parts)
 
     def _atom(self, atom: Term, length: int) -> str:
+        if atom.op == "var":
+            return self.text.symbol(atom, 0)
         pattern: Pattern = atom.value
         last = length + 1 - len(pattern.slots)
         if pattern.offset is not None:

@@ -50,23 +50,23 @@ def fault_system(moves: Moves, sites: Sequence[str]) -> System:
     start = moves.start(_opening(moves))
     system = base_system(moves, [start], [faulted])
     pit, keys = len(model.nodes), iter(range(start.key + 1, 4 * start.key + 4))
-    twins: dict[object, Action] = {}
+    twins: dict[Action, Action] = {}
 
-    def twin(move: Move, suspect: Action, identity: object, is_guard: bool) -> list[Move]:
+    def twin(move: Move, suspect: Action, is_guard: bool) -> list[Move]:
         if not can_fault(suspect.checks):
             return []
-        fails = twins.setdefault(identity, NOTHING) or failing(terms, suspect)
-        twins[identity] = fails
-        gate, effect = (fails, NOTHING) if is_guard else (move.gate, fails)
+        if suspect not in twins:
+            twins[suspect] = failing(terms, suspect)
+        gate, effect = (twins[suspect], NOTHING) if is_guard else (move.gate, twins[suspect])
         return [Move(next(keys), move.source, pit, move.link, gate, effect, suspect)]
 
     groups = []
     for group in system.moves:
         extra: list[Move] = []
         for move in {move.link.edge: move for move in group if move.link}.values() if GUARDS in sites else ():
-            extra += twin(move, guard_reading(moves, move), move.key, is_guard=True)
+            extra += twin(move, guard_reading(moves, move), is_guard=True)
         for move in group if STEPS in sites else ():
-            extra += twin(move, move.effect, move.effect, is_guard=False)
+            extra += twin(move, move.effect, is_guard=False)
         groups.append([*group, *extra])
     finish = dict.fromkeys(range(pit) if STEPS in sites else (), Action((), [Check("rule", faulted)]))
     if ENDINGS in sites and model.goal:

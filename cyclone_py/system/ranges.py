@@ -23,6 +23,7 @@ class _Transfer(NamedTuple):
 
     orderings: tuple[tuple[Term, Term, int], ...]
     distinct: tuple[tuple[Term, Term], ...]
+    compared: Sequence[Term]
     results: Mapping[Term, Term]
     order: Sequence[Term]
 
@@ -34,13 +35,7 @@ def prove_ranges(system: System) -> dict[Term, Interval]:
     known: dict[Term, Interval] = {}
     for move in system.moves[BEFORE]:
         _absorb(_transfer(move.gate, move.effect), known, None)
-    constants = {
-        side.value
-        for each in transfers
-        for pair in (*each.orderings, *each.distinct)
-        for side in (pair[0], pair[1])
-        if side.op == "const"
-    }
+    constants = {term.value for each in transfers for term in each.compared if term.op == "const"}
     thresholds = sorted({0, *(value + offset for value in constants for offset in (-1, 0, 1))})
     rounds, is_growing = 0, True
     while is_growing:
@@ -87,8 +82,8 @@ def _transfer(gate: Action, effect: Action) -> _Transfer:
                 orderings += [(a, b, 0), (b, a, 0)]
     results = {cell: value for cell, value in effect.writes.items() if cell.sort == INT}
     results.update((choice, choice) for choice in (*gate.choices, *effect.choices) if choice.sort == INT)
-    roots = [*results.values(), *(side for pair in (*orderings, *distinct) for side in (pair[0], pair[1]))]
-    return _Transfer(tuple(orderings), tuple(distinct), results, postorder(roots))
+    compared = [side for a, b, _ in orderings for side in (a, b)] + [side for pair in distinct for side in pair]
+    return _Transfer(tuple(orderings), tuple(distinct), compared, results, postorder([*results.values(), *compared]))
 
 
 def is_plainly_impossible(action: Action) -> bool:
