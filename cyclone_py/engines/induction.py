@@ -13,6 +13,7 @@ from cyclone_py.smt.printer import conjunction, disjunction
 from cyclone_py.smt.session import Session
 from cyclone_py.system.core import Run, System
 
+_DEPTHS_TRIED = (*range(1, 9), 12, 16, 24, 32)
 _QUICK_DEPTH, _QUICK_EFFORT = 2, 60_000
 
 
@@ -101,7 +102,7 @@ def k_induction(context: Any, system: System, meter: Meter) -> Iterator[Run | In
             return
         depth = length + 1
         # A deep step case is dear and rarely works, so the search for a run gets ahead of it.
-        if not can_step or (depth > 8 and depth & depth - 1):
+        if not can_step or depth not in _DEPTHS_TRIED:
             continue
         try:
             if not (yield from induction.holds_at(depth, with_ranges=True)):

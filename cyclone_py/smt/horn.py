@@ -14,6 +14,9 @@ from cyclone_py.smt.solver import metered, plain_number
 from cyclone_py.smt.step import NOW, THEN, StepText, at_step
 from cyclone_py.system.core import BEFORE, Move, System
 
+# Spacer starts afresh after every pause, so its turns are longer.
+_HEAD_START = 4
+
 
 def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None, None, list[Term]]:
     """For each node, a condition on its states that rules out every finish. Raises Undecided."""
@@ -46,7 +49,7 @@ def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None
         }
     )
     (query,) = spacer.parse_string("\n".join([*lines, *(at_step(rule, 1) for rule in rules), "(query finished)"]))
-    if (yield from metered(context, meter, spacer, lambda: spacer.query(query))) == z3.sat:
+    if (yield from metered(context, meter, spacer, lambda: spacer.query(query), _HEAD_START)) == z3.sat:
         raise Undecided("Spacer found that an invariant can break")
     return _read_answer(spacer.get_answer(), system)
 
@@ -116,6 +119,16 @@ class _Reader:
             return terms.const(plain_number(expression), INT if expression.is_int() else REAL)
         name = expression.decl().name() if z3.is_app(expression) else "a quantifier"
         args = [self.term(child) for child in expression.children()] if z3.is_app(expression) else []
+        if name == "extract":
+            # The core has no slices: shift and mask in place. The second check catches any case that this gets wrong.
+            (high, low), width = expression.params(), args[0].sort
+            shifted = terms.vector("bvlshr", args[0], terms.const(low, width))
+            return terms.vector("bvand", shifted, terms.const((2 << high - low) - 1, width))
+        if args and all(arg.sort > 0 for arg in args):
+            width = max(arg.sort for arg in args)
+            args = [terms.const(arg.value, width) if arg.op == "const" else arg for arg in args]
+            if any(arg.sort != width for arg in args):
+                name = "vectors of different widths"
         if name in ("<=", "<", ">=", ">", "bvule", "bvult", "bvuge", "bvugt"):
             low, high = args if name in ("<=", "<", "bvule", "bvult") else args[::-1]
             return terms.less(low, high, or_equal=name[-1] in "=e")
