@@ -46,7 +46,9 @@ def expected_outcome(text, reference, paths):
         return "pass" if bool(paths) != bool(reference.invariants) else "fail"
     wider = Explorer(text).paths(lengths=range(reference.lengths[-1] + 1), targets=set(reference.nodes))
     if wider:
-        is_plain = all(reference.is_precondition(each) or reference.reads_only_starting_values(each) for each in reference.asserts)
+        is_plain = all(
+            reference.is_precondition(each) or reference.reads_only_starting_values(each) for each in reference.asserts
+        )
         return "fail" if is_plain and not reference.goal.query.conditions else "inconclusive"
     return "pass" if Explorer(text).paths(with_invariants=False) else "inconclusive"
 
@@ -84,7 +86,13 @@ def class_of(path):
     """Renames scalar values in order of first appearance."""
     names = {}
     return tuple(
-        (node, tuple((pick, names.setdefault(value, f"value {len(names)}") if "#" in value else value) for pick, value in picks))
+        (
+            node,
+            tuple(
+                (pick, names.setdefault(value, f"value {len(names)}") if "#" in value else value)
+                for pick, value in picks
+            ),
+        )
         for node, picks in path
     )
 
@@ -93,9 +101,13 @@ def compare_symmetry(text, reference):
     paths = reference.paths()
     for engine in ("smt", "sweep"):
         result = cyclone_py.check(text=text, engine=engine, symmetry=True, goal_only=True)
-        assert sorted(map(repr, (class_of(steps_of(path)) for path in result.paths))) == sorted(map(repr, set(map(class_of, paths))))
+        assert sorted(map(repr, (class_of(steps_of(path)) for path in result.paths))) == sorted(
+            map(repr, set(map(class_of, paths)))
+        )
         assert sum(path.class_size for path in result.paths) == len(paths)
-        assert cyclone_py.check(text=text, engine=engine, symmetry=True, count=True, goal_only=True).count == result.count
+        assert (
+            cyclone_py.check(text=text, engine=engine, symmetry=True, count=True, goal_only=True).count == result.count
+        )
 
 
 @over_seeds(3)
@@ -149,7 +161,11 @@ def compare_explanation(text, reference):
         assert Explorer(text, every_line(text) - blamed | {line}).paths(), line
     if why.nearest:
         distance = min(abs(why.nearest.length - length) for length in reference.lengths)
-        closer = [k for k in range(1, why.nearest.length + 4) if min(abs(k - length) for length in reference.lengths) < distance]
+        closer = [
+            k
+            for k in range(1, why.nearest.length + 4)
+            if min(abs(k - length) for length in reference.lengths) < distance
+        ]
         assert steps_of(why.nearest) in Explorer(text).paths(lengths=[why.nearest.length])
         assert not Explorer(text).paths(lengths=closer)
 
@@ -167,7 +183,9 @@ def compare_cover(text, reference):
     possible = {(run[-2].node, run[-1].node, line_of(run[-1].edge)) for run in runs if len(run) > 1}
     for engine in ("smt", "sweep"):
         result = cyclone_py.cover(text=text, engine=engine)
-        taken = {(a, b, edge.line) for path in result.paths for a, b, edge in zip(path.nodes, path.nodes[1:], path.edges[1:])}
+        taken = {
+            (a, b, edge.line) for path in result.paths for a, b, edge in zip(path.nodes, path.nodes[1:], path.edges[1:])
+        }
         assert taken == possible
         assert len(taken) + len(result.coverage.impossible) == result.coverage.edges
     visited = {run[-1].node for run in runs} | {"A"}

@@ -66,6 +66,9 @@ class _RandomOffer(Offer):
 
     one = each
 
+    def expect(self, choice: Term, ways: int) -> None:
+        """There is only one way."""
+
 
 class Simulation:
     """Runs obey the goal's preconditions; its other parts are left aside."""

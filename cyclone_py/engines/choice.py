@@ -5,7 +5,7 @@ from itertools import islice
 from math import inf
 from typing import Any, NamedTuple, TypeVar
 
-from cyclone_py.budget import Budget, Meter
+from cyclone_py.budget import Budget, Meter, Undecided
 from cyclone_py.engines import sweep
 from cyclone_py.engines.coverage import Wanted, solved_cover, swept_cover
 from cyclone_py.engines.listing import Listed, Step, count_paths, list_paths
@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 # A sweep remembers which nodes a tour has seen, so its states double with every node.
 _LONGEST_SWEPT_TOUR = 12
+_TURNS_BEFORE_SPACER, _TURNS_OF_SPACER = 2, 2
 
 
 class Exhausted(NamedTuple):
@@ -85,7 +86,21 @@ class Engines:
             "sweep": lambda meter: sweep.shortest(system, lengths, meter),
             "smt": lambda meter: self._unrolled(system, lengths, meter),
         }
+        if system.is_safety and effort == inf:
+            engines["spacer"] = lambda meter: self._spacer_shortcut(system, meter)
         return only(self.race(engines, effort, self._choice_for(system, lengths, choice)))
+
+    def _spacer_shortcut(self, system: System, meter: Meter) -> Iterator[None]:
+        """Ends if the alarm never goes off. It joins only a search that has proved hard, and not for long."""
+        for _ in range(_TURNS_BEFORE_SPACER):
+            yield None
+        from cyclone_py.engines.induction import alarm_system, spacer
+
+        for proof in islice(spacer(self.z3(), alarm_system(system), meter), _TURNS_OF_SPACER):
+            if proof:
+                return
+            yield None
+        raise Undecided("the solver gave up")
 
     def each(self, system: System, lengths: Sequence[int]) -> Iterator[Run]:
         """One run for each length that has one."""
@@ -141,7 +156,7 @@ class Engines:
         choice: str | None = None,
     ) -> Iterator[Run]:
         """Runs that each end in a wanted move. With `extend`, each goes on to further ones if it can."""
-        system = simplify(system)
+        system = with_ordered_picks(simplify(system))
         engines: dict[str, Callable[[Meter], Iterator[Run | None]]] = {
             "sweep": lambda meter: swept_cover(system, bound, wanted, meter, extend=extend),
             "smt": lambda meter: solved_cover(self.z3, system, bound, wanted, meter, extend=extend),

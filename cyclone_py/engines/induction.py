@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cyclone_py.budget import Meter, OutOfTime, Undecided
 from cyclone_py.model.core import Action, Check
 from cyclone_py.model.intervals import Interval
-from cyclone_py.model.terms import Term
+from cyclone_py.model.terms import TRUE, Term
 from cyclone_py.smt.encoding import Encoding, choose_encoding
 from cyclone_py.smt.printer import conjunction, disjunction
 from cyclone_py.smt.session import Session
@@ -59,12 +59,19 @@ class _Induction:
         return not (yield from session.check(goal, *[self._within_ranges] * with_ranges))
 
 
+def alarm_system(system: System) -> System:
+    """Any run on which the alarm goes off. If there is none, the system has no answer."""
+    if system.alarm is None:
+        return system
+    raised = Action((), [Check("rule", system.alarm)])
+    return system._replace(finish=dict.fromkeys(range(len(system.names)), raised), condition=TRUE)
+
+
 def rules_out_quickly(context: Any, system: System, encoding: Encoding, meter: Meter) -> Generator[None, None, bool]:
     """A short try at showing that the alarm never goes off, which settles every length at once."""
-    if system.alarm is None or system.switches:
+    if not system.is_safety:
         return False
-    raised = Action((), [Check("rule", system.alarm)])
-    wider = system._replace(finish=dict.fromkeys(range(len(system.names)), raised), condition=system.terms.and_())
+    wider = alarm_system(system)
     brief = Meter(meter.budget, _QUICK_EFFORT + 200 * len(system.roots()))
 
     def attempt() -> Generator[None, None, bool]:

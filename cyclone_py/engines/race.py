@@ -10,7 +10,7 @@ from cyclone_py.model.arithmetic import TooLarge, Undetermined
 T = TypeVar("T")
 
 # About what it costs to load Z3 and build a small formula.
-FIRST_TURN = 200_000
+FIRST_TURN = 130_000
 
 
 class OutOfEffort(Undecided):

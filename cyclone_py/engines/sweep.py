@@ -10,6 +10,8 @@ from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.shape import Shape
 
+_EFFORT_OF_A_DIVE = 60_000
+
 
 def sweep(system: System, lengths: Sequence[int], meter: Meter) -> Iterator[Run | None]:
     """One run for each length that has one, shortest first."""
@@ -79,12 +81,12 @@ def _ancestry(parents: Sequence[int], number: int) -> list[int]:
 
 def dive(system: System, shape: Shape, length: int, meter: Meter) -> Generator[None, None, Run | None]:
     """A brief depth-first try for a run of one length. It samples large choices, so failure proves nothing."""
-    graph, allowed = StateGraph(system, [length], meter, Sampling(2_000)), meter.spent + 60_000 + 100 * length
+    graph, allowed = StateGraph(system, [length], meter, Sampling(2_000)), meter.spent + _EFFORT_OF_A_DIVE
     chain: list[int] = []
     tried: set[tuple[int, int]] = set()
     try:
         stack = [iter(graph.expand(graph.keys[ROOT]))]
-        while stack and meter.spent < allowed:
+        while stack and (meter.spent < allowed or len(tried) < 2 * length):
             depth = len(chain)
             on_course = shape.to_finish[length - depth]
             number = next(

@@ -1,8 +1,10 @@
 """Turns an action into Python source that searches over its choices."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
+from cyclone_py.evaluate.offers import MOST_UNSAMPLED
 from cyclone_py.evaluate.term_code import Code, Writer, is_quantifier
 from cyclone_py.model.core import Action
 from cyclone_py.model.terms import FALSE, TRUE, Term, conjuncts, default_value, postorder
@@ -46,6 +48,7 @@ class ActionWriter(Writer):
         self.line("out = []")
         self.leave = "return out"
         self._test(due[0], self.leave)
+        self._announce(stages, tests)
         for number, (kind, group) in enumerate(stages, 1):
             self._choose(kind, group, number, due[number])
         made = "".join(
@@ -57,6 +60,14 @@ class ActionWriter(Writer):
         self.line("return out")
         self.indent = 1
         self.line("return out")
+
+    def _announce(self, stages: Sequence[tuple[str, list[Term]]], tests: Sequence[Term]) -> None:
+        """Small choices that no check reads multiply the ways through, whatever else happens."""
+        tested = {choice for test in tests for choice in self.reads.get(test, ())}
+        free = [choice for _, group in stages for choice in group if choice not in tested and choice.sort != REAL]
+        ways = prod(size + 1 for each in free if (size := each.bounds[1] - each.bounds[0]) <= MOST_UNSAMPLED)
+        if ways > MOST_UNSAMPLED:
+            self.line(f"offer.expect({self.held(free[0])}, {min(ways, 2**60)})")
 
     def _choices_read(self, roots: Sequence[Term], choices: Sequence[Term]) -> dict[Term, frozenset[Term]]:
         reads = {choice: frozenset([choice]) for choice in choices}
@@ -96,19 +107,24 @@ class ActionWriter(Writer):
             for choice in self.reads.get(test, ())
         }
         tied.update(choice for value in action.writes.values() for choice in self.reads.get(value, ()))
-        stages = []
+        first, stages = [], []
         for choice in action.choices:
             earlier = [
-                bound for bound in self.bounds[choice]
-                if not bound.excuses and all(position[each] < position[choice] for each in self.reads.get(bound.limit, ()))
+                bound
+                for bound in self.bounds[choice]
+                if not bound.excuses
+                and all(position[each] < position[choice] for each in self.reads.get(bound.limit, ()))
             ]
             is_pinned = not {bound.limit for bound in earlier if bound.is_lower}.isdisjoint(
                 bound.limit for bound in earlier if not bound.is_lower
             )
-            if is_pinned or (choice in tested and choice not in tied and not every_choice):
+            if is_pinned and not any(bound.limit in self.reads for bound in earlier):
+                first.append(("one", [choice]))
+            elif is_pinned or (choice in tested and choice not in tied and not every_choice):
                 stages.append(("one", [choice]))
             elif choice in tied or every_choice:
                 stages.append(("each", [choice]))
+        stages = first + stages
         loops = [stage for stage in stages if stage[0] == "each"]
         if len(loops) <= _MOST_LOOPS:
             return stages

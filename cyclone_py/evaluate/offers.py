@@ -10,7 +10,8 @@ from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.model.terms import Term, default_value
 from cyclone_py.model.types import REAL
 
-_MOST_UNSAMPLED = 64
+MOST_UNSAMPLED = 64
+_EFFORT_PER_WAY = 4
 
 
 class TooMany(Undetermined):
@@ -44,8 +45,16 @@ class Offer:
 
     def one(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
         """For a choice of which the first value that passes its checks will do."""
+        return (low,) if low == high else self._samples_first(choice, low, high)
+
+    def _samples_first(self, choice: Term, low: Any, high: Any) -> Iterator[Any]:
         yield from samples(choice, low, high)
         yield from self.each(choice, low, high)
+
+    def expect(self, choice: Term, ways: int) -> None:
+        """Refuse at once what will surely be too many ways through an action."""
+        if ways * _EFFORT_PER_WAY > self.allowance:
+            raise TooMany(choice, ways * _EFFORT_PER_WAY)
 
     def all(self, *ranges: tuple[Term, Any, Any]) -> Iterable[tuple[Any, ...]]:
         domains = [tuple(self.each(*each)) for each in ranges]
@@ -72,7 +81,7 @@ class Sampling(Offer):
         return self._exact
 
     def each(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
-        if low < high and (choice.sort == REAL or low == -inf or high == inf or high - low > _MOST_UNSAMPLED):
+        if low < high and (choice.sort == REAL or low == -inf or high == inf or high - low > MOST_UNSAMPLED):
             self.has_skipped = True
             values = list(samples(choice, low, high))
             self._take(choice, len(values))
@@ -96,6 +105,9 @@ class Given(Offer):
         return (value,) if low <= value <= high else ()
 
     one = each
+
+    def expect(self, choice: Term, ways: int) -> None:
+        """There is only one way."""
 
     def all(self, *ranges: tuple[Term, Any, Any]) -> Iterable[tuple[Any, ...]]:
         return product(*[self.each(*each) for each in ranges])

@@ -15,8 +15,13 @@ _MOST_ROWS, _MOST_LINES, _MOST_EDGES = 200, 60, 2_000
 
 def model_html(model: Model) -> str:
     rows = [
-        [each.name + "".join(f"[{size.name or size.size}]" for size in each.dimensions), str(each.type), model.source.quote(each.where.span) if each.where else ""]
-        for each in model.variables if each.role == "variable"
+        [
+            each.name + "".join(f"[{size.name or size.size}]" for size in each.dimensions),
+            str(each.type),
+            model.source.quote(each.where.span) if each.where else "",
+        ]
+        for each in model.variables
+        if each.role == "variable"
     ]
     table = (
         _table(["variable", "type", "where"], [_row([escape(text) for text in row]) for row in rows]) if rows else ""

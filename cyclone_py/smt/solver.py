@@ -23,7 +23,9 @@ def new_context() -> Any:
     return z3.Context()
 
 
-def metered(context: Any, meter: Meter, engine: Any, call: Callable[[], Any], weight: int = 1) -> Generator[None, None, Any]:
+def metered(
+    context: Any, meter: Meter, engine: Any, call: Callable[[], Any], weight: int = 1
+) -> Generator[None, None, Any]:
     """Make a solver call, pausing whenever the meter runs out. Never returns `unknown`."""
     budget, rate = meter.budget, weight * _RESOURCES_PER_EFFORT
     while True:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cyclone_py.model.core import Action
 from cyclone_py.model.terms import Term
-from cyclone_py.smt.printer import Printer, conjunction, disjunction, sort_name
+from cyclone_py.smt.printer import NarrowPrinter, Printer, conjunction, disjunction, sort_name
 from cyclone_py.system.core import BEFORE, Move, System
 
 THEN, NOW = "\x01", "\x02"
@@ -122,7 +122,8 @@ class StepText:
         for node, literal in zip(nodes, literals):
             if self.system.watch[node]:
                 watchers.setdefault(self.system.watch[node], []).append(literal)
-        lines += self.declarations(self.changing, NOW, is_bounded=False)
+        # A narrowed cell's proven range is implied, but stating it speeds the SAT solver up.
+        lines += self.declarations(self.changing, NOW, is_bounded=isinstance(self.printer, NarrowPrinter))
         lines += self.declarations(
             dict.fromkeys(each for action in watchers for each in action.choices), NOW, is_bounded=True
         )

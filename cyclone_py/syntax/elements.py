@@ -35,16 +35,29 @@ def skip(text: str) -> pp.ParserElement:
 
 def token(pattern: str, name: str) -> pp.ParserElement:
     """Yields a Name, so that the token's place is known."""
-    element = pp.Regex(pattern).set_name(name)
+    return _located(pp.Regex(pattern).set_name(name))
+
+
+def mark(text: str) -> pp.ParserElement:
+    """A punctuation token."""
+    return _located(pp.Literal(text).set_name(f"'{text}'"))
+
+
+def _located(element: pp.ParserElement) -> pp.ParserElement:
     return element.set_parse_action(lambda _text, at, found: Name(found[0], at, at + len(found[0])))
 
 
+def _keyword(choices: str) -> pp.ParserElement:
+    # Compiling regular expressions is most of what building the grammar costs.
+    return pp.Keyword(choices) if choices.isidentifier() else pp.Regex(rf"(?:{choices})\b")
+
+
 def word(choices: str) -> pp.ParserElement:
-    return token(rf"(?:{choices})\b", "'" + choices.replace("|", "' or '") + "'")
+    return _located(_keyword(choices).set_name("'" + choices.replace("|", "' or '") + "'"))
 
 
 def skip_word(choices: str) -> pp.ParserElement:
-    return pp.Regex(rf"(?:{choices})\b").set_name(f"'{choices.split('|')[0]}'").suppress()
+    return _keyword(choices).set_name(f"'{choices.split('|')[0]}'").suppress()
 
 
 def maybe(element: pp.ParserElement, default: object = None) -> pp.ParserElement:

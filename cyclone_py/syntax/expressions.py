@@ -19,6 +19,7 @@ from cyclone_py.syntax.elements import (
     forward,
     listed,
     many,
+    mark,
     maybe,
     plain_name,
     skip,
@@ -130,11 +131,11 @@ def _complex_operand(text: str, _at: int, found: pp.ParseResults) -> Expr:
 
 def expression_grammar() -> ExpressionGrammar:
     expression = forward("an expression")
-    name, close, close_square = plain_name(), token(r"\)", "')'"), token(r"\]", "']'")
+    name, close, close_square = plain_name(), mark(")"), mark("]")
     names, expressions = listed(name), listed(expression)
 
     enum = build(
-        word("enum") - skip("{") + names + token("}", "'}'"),
+        word("enum") - skip("{") + names + mark("}"),
         "an enum",
         lambda head, members, last: tree.TypeName(head, (), members, head.start, last.end),
     )
@@ -152,7 +153,7 @@ def expression_grammar() -> ExpressionGrammar:
     binding = build(name - skip(":") + type_name, "a name", tree.Binding)
 
     group = build(
-        token(r"\(", "'('") - expression + close,
+        mark("(") - expression + close,
         "a group",
         lambda first, inner, last: inner._replace(start=first.start, end=last.end),
     )

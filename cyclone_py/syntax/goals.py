@@ -12,6 +12,7 @@ from cyclone_py.syntax.elements import (
     forward,
     listed,
     many,
+    mark,
     maybe,
     refuse,
     skip,
@@ -62,7 +63,7 @@ def _unit(text: str, _at: int, found: pp.ParseResults) -> Expr:
 def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
     formula = forward("a path condition")
     natural = pp.Regex(r"\d+").set_name("a number").set_parse_action(_natural)
-    exclusions = build(skip("[") - parts.names + token(r"\]", "']'"), "exclusions", lambda *both: both)
+    exclusions = build(skip("[") - parts.names + mark("]"), "exclusions", lambda *both: both)
     wildcard = build(
         word("_") + maybe(exclusions),
         "'_'",
@@ -76,15 +77,15 @@ def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
         lambda *slots: Pattern(slots, None, None, 0, slots[0].name.start, slots[-1].end),
     )
     truth = build(pp.And([word("true|false")]), "a truth value", lambda name: tree.Literal("bool", *name))
-    group = build(token(r"\(", "'('") - formula + parts.close, "a group", _group)
+    group = build(mark("(") - formula + parts.close, "a group", _group)
     place = build(token(">>|<<", "a place") + maybe(natural, 0), "a place", lambda *both: both)
     times = build(
-        pp.Regex(r"\^\s*\{").suppress() - natural + maybe(skip(":") - natural) + token("}", "'}'"),
+        pp.Regex(r"\^\s*\{").suppress() - natural + maybe(skip(":") - natural) + mark("}"),
         "a count",
         lambda least, most, last: (least, least if most is None else most, last.end),
     )
     atom = (group | truth | chain).set_name("a path condition")
-    unit = pp.ZeroOrMore(token("!", "'!'")) + maybe(place) + atom + maybe(times)
+    unit = pp.ZeroOrMore(mark("!")) + maybe(place) + atom + maybe(times)
     unit.set_name("a path condition").set_parse_action(_unit)
     connective = pp.Regex(r"&&|\|\||\^") | refuse("=>|==", "path conditions have only !, ^, && and ||")
     formula <<= build(unit + pp.ZeroOrMore(connective - unit), "a path condition", fold)
@@ -100,7 +101,7 @@ def _assert(
 def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserElement]:
     """The grammars of an invariant and of a goal."""
     name, expression, formula = parts.name, parts.expression, _formula(parts)
-    close_brace = token("}", "'}'")
+    close_brace = mark("}")
 
     def clause(keywords: str, content: pp.ParserElement) -> pp.ParserElement:
         return maybe(skip_word(keywords) - skip("(") + content + skip(")"), ())
@@ -113,7 +114,7 @@ def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserE
     )
     label = maybe(skip("@") - skip_word("label") + skip(":") + name)
     assertion = build(
-        label + word("assert") - maybe(word("some|always")) + expression + at_nodes + token(";", "';'"),
+        label + word("assert") - maybe(word("some|always")) + expression + at_nodes + mark(";"),
         "an assert",
         _assert,
     )

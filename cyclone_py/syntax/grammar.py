@@ -15,6 +15,7 @@ from cyclone_py.syntax.elements import (
     checked_name,
     listed,
     many,
+    mark,
     maybe,
     refuse,
     skip,
@@ -86,7 +87,7 @@ def _fields(parts: ExpressionGrammar) -> pp.ParserElement:
         tree.Fields,
     )
     close = (
-        token("}", "'}'")
+        mark("}")
         | refuse(r"sync\b", "'sync' needs several machines, and a Cyclone file holds one")
         | refuse(
             r"(?:label|on|select|loop|where|guard|assign|break)\b",

@@ -14,10 +14,10 @@ from cyclone_py.syntax.elements import (
     forward,
     listed,
     many,
+    mark,
     maybe,
     skip,
     skip_word,
-    token,
     word,
 )
 from cyclone_py.syntax.expressions import ExpressionGrammar
@@ -43,7 +43,7 @@ def _if(head: Name, *parts: Any) -> tree.If:
 def _variables(parts: ExpressionGrammar) -> pp.ParserElement:
     value = forward("a value")
     list_value = build(
-        token("{", "'{'") - listed(value) + token("}", "'}'"),
+        mark("{") - listed(value) + mark("}"),
         "a list",
         lambda first, items, last: tree.ListValue(items, first.start, last.end),
     )
@@ -55,7 +55,7 @@ def _variables(parts: ExpressionGrammar) -> pp.ParserElement:
         tree.Declarator,
     )
     return build(
-        pp.Regex(_DECLARATION).suppress() - maybe(word("const")) + parts.type + listed(declarator) + token(";", "';'"),
+        pp.Regex(_DECLARATION).suppress() - maybe(word("const")) + parts.type + listed(declarator) + mark(";"),
         "a declaration",
         lambda const, kind, names, last: tree.Variables(bool(const), kind, names, (const or kind).start, last.end),
     )
@@ -86,7 +86,7 @@ def statement_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.Pa
     statement <<= (conditional | repeat | result | variables | simple).set_name("a statement")
 
     record = build(
-        word("record") - name + skip("{") + variables + many(variables) + skip("}") + token(";", "';'"),
+        word("record") - name + skip("{") + variables + many(variables) + skip("}") + mark(";"),
         "a record",
         lambda head, title, first, more, last: tree.Record(title, (first, *more), head.start, last.end),
     )

@@ -62,8 +62,10 @@ class System(NamedTuple):
     watch: Sequence[Action]
     finish: Mapping[int, Action]
     condition: Term = TRUE
-    # What every answer makes true and what stays true once it is: the thing for an induction to rule out.
+    # The monitor that says an invariant has been broken. Every answer sets it, and it stays set.
     alarm: Term | None = None
+    # An answer is something going wrong, so there is likely none and an induction is worth a try.
+    is_safety: bool = False
     # Bools that stay fixed through a run and that the engine's caller sets.
     switches: Sequence[Term] = ()
 

@@ -84,6 +84,7 @@ def fault_system(moves: Moves, sites: Sequence[str]) -> System:
         moves=[*groups[:BEFORE], [], groups[BEFORE]],
         watch=[*_watches(model, faulted), NOTHING],
         finish=finish | {pit: NOTHING},
+        is_safety=True,
     )
 
 

@@ -116,6 +116,7 @@ class _Builder:
             finish=dict.fromkeys(self.question.targets, in_sequence(terms, self.closing)),
             condition=terms.and_(*conditions),
             alarm=self.broken,
+            is_safety=self.broken is not None,
         )
 
     def _add(self, number: int, claim: Claim) -> None:

@@ -91,6 +91,27 @@ def is_plainly_impossible(action: Action) -> bool:
     return FALSE in action.conditions or _narrowed(_transfer(NOTHING, action), {}) is None
 
 
+def without_impossible_faults(system: System) -> System:
+    """Drop each move into a fault that the proven intervals rule out. That is most of them."""
+    suspects = dict.fromkeys((move.gate, move.effect) for move in system.all_moves() if move.suspect)
+    if not suspects:
+        return system
+    ranges = prove_ranges(system)
+    cells = {cell: ranges[cell] for cell in system.cells if cell in ranges}
+    impossible = set()
+    for gate, effect in suspects:
+        transfer, conditions = _transfer(gate, effect), [*gate.conditions, *effect.conditions]
+        found = _narrowed(transfer._replace(order=postorder([*transfer.order, *conditions])), cells)
+        if found is None or any(not found[condition][1] for condition in conditions):
+            impossible.add((gate, effect))
+    return system._replace(
+        moves=[
+            [move for move in group if not move.suspect or (move.gate, move.effect) not in impossible]
+            for group in system.moves
+        ]
+    )
+
+
 def _narrowed(transfer: _Transfer, cells: Mapping[Term, Interval]) -> dict[Term, Interval] | None:
     found, facts = evaluate(transfer.order, cells, {}), dict[Term, Interval]()
     for _ in range(2):

@@ -4,12 +4,15 @@ from cyclone_py.model.core import NOTHING, Action, Check
 from cyclone_py.model.terms import FALSE, TRUE, Term, conjuncts, postorder
 from cyclone_py.model.types import REAL
 from cyclone_py.system.core import BEFORE, System
+from cyclone_py.system.ranges import without_impossible_faults
 from cyclone_py.system.shape import visit_limits
 from cyclone_py.system.symmetry import is_symmetric
 
 
 def simplify(system: System) -> System:
-    return without_unread_cells(_without_dead_moves(_with_constants(_with_pinned_start(system))))
+    return without_unread_cells(
+        _without_dead_moves(without_impossible_faults(_with_constants(_with_pinned_start(system))))
+    )
 
 
 def _with_pinned_start(system: System) -> System:

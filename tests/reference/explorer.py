@@ -64,7 +64,12 @@ class Explorer:
         return list(every_way(begin))
 
     def reads_only_starting_values(self, assertion):
-        constants = {each.name.text for item in self.spec.declarations if getattr(item, "constant", False) for each in item.declarators}
+        constants = {
+            each.name.text
+            for item in self.spec.declarations
+            if getattr(item, "constant", False)
+            for each in item.declarators
+        }
 
         def is_fixed(syntax):
             if isinstance(syntax, tree.Call) and syntax.name.text == "initial":
@@ -156,7 +161,11 @@ class Explorer:
     def admitted(self, visits):
         """Those that meet the preconditions, with Faulted for any on which one faults."""
         for visit in visits:
-            rules = [] if visit is Faulted else [each for each in self.asserts if self.is_precondition(each) and self.applies(each, visit.node)]
+            rules = (
+                []
+                if visit is Faulted
+                else [each for each in self.asserts if self.is_precondition(each) and self.applies(each, visit.node)]
+            )
             results = (self.holds(each.claim, visit) for each in rules)
             first_failure = next((result for result in results if result is not True), None)
             if first_failure is not False:
@@ -171,13 +180,20 @@ class Explorer:
         for length in range(longest + 1):
             yield runs
             if length < longest:
-                runs = [[*run, visit] for run in runs if run[-1] is not Faulted for visit in self.admitted(self.next_visits(run[-1]))]
+                runs = [
+                    [*run, visit]
+                    for run in runs
+                    if run[-1] is not Faulted
+                    for visit in self.admitted(self.next_visits(run[-1]))
+                ]
 
     def shortest_fault(self):
         longest = self.lengths[-1]
         for length, runs in enumerate(self.runs_by_length(longest)):
             for *_, visit in runs:
-                if visit is Faulted or self.claims_fault(visit, is_last=length in self.lengths and visit.node in self.targets):
+                if visit is Faulted or self.claims_fault(
+                    visit, is_last=length in self.lengths and visit.node in self.targets
+                ):
                     return length
                 if length < longest and any(Faulted in picks for _, picks in self.enabled(visit)):
                     return length
@@ -193,7 +209,9 @@ class Explorer:
         if not assertion.nodes:
             return self.holds(assertion.claim, run[-1])
         visited = {visit.node for visit in run} & {name.text for name in assertion.nodes}
-        return not visited or any(all(self.holds(assertion.claim, visit) for visit in run if visit.node == node) for node in visited)
+        return not visited or any(
+            all(self.holds(assertion.claim, visit) for visit in run if visit.node == node) for node in visited
+        )
 
     def breaks(self, visit):
         return any(not self.read(each.claim, visit.state) for each in self.invariants if self.applies(each, visit.node))
@@ -205,7 +223,9 @@ class Explorer:
             for run in runs if length in lengths else ():
                 if run[-1] is Faulted or run[-1].node not in (targets or self.targets):
                     continue
-                is_answer = all(self.meets(each, run) for each in self.asserts) and self.meets_conditions([visit.node for visit in run])
+                is_answer = all(self.meets(each, run) for each in self.asserts) and self.meets_conditions(
+                    [visit.node for visit in run]
+                )
                 if is_answer and (not with_invariants or not self.invariants or any(map(self.breaks, run))):
                     found.add(tuple((visit.node, visit.picks) for visit in run))
         return found
@@ -215,7 +235,11 @@ class Explorer:
         for item in self.goal.items:
             if isinstance(item, tree.Let) and item.formula:
                 known[item.name.text] = self.formula(item.formula, nodes, known)
-        parts = [part for each in self.goal.query.conditions for part in (each.operands if getattr(each, "operators", "-")[0] == "&&" else [each])]
+        parts = [
+            part
+            for each in self.goal.query.conditions
+            for part in (each.operands if getattr(each, "operators", "-")[0] == "&&" else [each])
+        ]
         return all(part.start in self.program.dropped or self.formula(part, nodes, known) for part in parts)
 
     def formula(self, syntax, nodes, known):
@@ -249,7 +273,10 @@ class Explorer:
                 breach = length
             new = {key: visit for visit in layer if (key := (visit.node, frozenset(visit.state.items()))) not in seen}
             seen.update(new)
-            layer, length = [each for visit in new.values() for each in self.admitted(self.next_visits(visit))], length + 1
+            layer, length = (
+                [each for visit in new.values() for each in self.admitted(self.next_visits(visit))],
+                length + 1,
+            )
         return "none" if breach is None else "found", breach
 
 

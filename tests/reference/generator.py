@@ -72,7 +72,11 @@ class Generator:
         return f"initial({self.place(kind)})" if self.reads_initial and self.chance(0.1) else self.place(kind)
 
     def pid(self, depth=1):
-        return self.pick(*self.bound["pid"] * 2, "owner", depth > 0 and "next" in self.variables["pid"] and (lambda: f"next[{self.pid(0)}]"))
+        return self.pick(
+            *self.bound["pid"] * 2,
+            "owner",
+            depth > 0 and "next" in self.variables["pid"] and (lambda: f"next[{self.pid(0)}]"),
+        )
 
     def integer(self, depth=2):
         if depth <= 0 or self.chance(0.3):
@@ -87,7 +91,8 @@ class Generator:
             lambda: f"({self.pick('2', '-1', sub)} * {sub()})",
             lambda: f"({sub()} {self.pick('/', '%')} {self.pick('2', '3', '-2', lambda: f'({sub()} % 2 + 1)')})",
             self.chance(0.3) and (lambda: f"({sub()} ** 2)"),
-            self.chance(0.4) and (lambda: self.quantified("sum", self.pick(lambda: self.integer, lambda: self.boolean), depth)),
+            self.chance(0.4)
+            and (lambda: self.quantified("sum", self.pick(lambda: self.integer, lambda: self.boolean), depth)),
             "clip" in self.functions and (lambda: f"clip({sub()})"),
             self.effects and "near" in self.functions and (lambda: f"near({sub()})"),
             self.effects and "bump" in self.functions and (lambda: f"bump({sub()})"),
@@ -120,7 +125,8 @@ class Generator:
                 lambda: f"({self.integer(depth)} {order()} {self.integer(0)})",
                 lambda: f"({self.integer(0)} {order()} {self.random.randint(0, 2)})",
                 lambda: self.read("bool", "true"),
-                bool(self.variables["enum"]) and (lambda: f"({self.read('enum', 'e')} {self.pick('==', '!=')} #{self.pick(*MEMBERS)})"),
+                bool(self.variables["enum"])
+                and (lambda: f"({self.read('enum', 'e')} {self.pick('==', '!=')} #{self.pick(*MEMBERS)})"),
                 bool(self.variables["bv"]) and (lambda: f"({self.vector()} {order()} {self.pick('0b1', '0x2', 'v')})"),
                 bool(self.variables["real"]) and (lambda: f"({self.real()} {order()} 0.5)"),
                 self.scalars and (lambda: f"({self.pid()} {self.pick('==', '!=')} {self.pid()})"),
@@ -151,7 +157,13 @@ class Generator:
                 is_safe and f"{place}{self.pick('++', '--')}",
                 self.has_array and self.chance(0.2) and "a = 1",
             )
-        values = {"bool": self.boolean, "bv": self.vector, "real": self.real, "pid": self.pid, "enum": lambda: self.pick(*self.bound["enum"], "#P", "#Q", "#R")}
+        values = {
+            "bool": self.boolean,
+            "bv": self.vector,
+            "real": self.real,
+            "pid": self.pid,
+            "enum": lambda: self.pick(*self.bound["enum"], "#P", "#Q", "#R"),
+        }
         return f"{place} = {values[kind]()}"
 
     def statement(self, depth=2):
@@ -168,7 +180,13 @@ class Generator:
             *[lambda: self.assignment() + ";"] * 5,
             self.chance(0.5) and (lambda: f"{self.boolean(1)} || {self.pure(lambda: self.boolean(0))};"),
             bool(self.free_able) and (lambda: f"fresh({self.pick(*sorted(self.free_able))});"),
-            depth > 0 and (lambda: f"if ({self.boolean(1)}) {block()}" + self.pick("", f" else {block()}", f" else if ({self.boolean(1)}) {block()} else {block()}")),
+            depth > 0
+            and (
+                lambda: (
+                    f"if ({self.boolean(1)}) {block()}"
+                    + self.pick("", f" else {block()}", f" else if ({self.boolean(1)}) {block()} else {block()}")
+                )
+            ),
             depth > 1 and self.chance(0.4) and repeat,
         )
 
@@ -190,8 +208,14 @@ class Generator:
         yield f"const int K = {self.random.randint(0, 2)};"
         yield self.int_declaration("x", "x")
         if self.chance(0.3):
-            yield self.pick(lambda: self.int_declaration("y", "y"), lambda: f"record r {{ {self.int_declaration('r.f', 'f')} }};")
-        extras = [("bool", "b", "bool b", " = true"), ("enum", "e", "enum {P, Q, R} e", " = #Q"), ("bv", "v", "bv[2] v", " = 0b1")]
+            yield self.pick(
+                lambda: self.int_declaration("y", "y"), lambda: f"record r {{ {self.int_declaration('r.f', 'f')} }};"
+            )
+        extras = [
+            ("bool", "b", "bool b", " = true"),
+            ("enum", "e", "enum {P, Q, R} e", " = #Q"),
+            ("bv", "v", "bv[2] v", " = 0b1"),
+        ]
         for kind, name, head, start in extras:
             if self.chance(0.3):
                 self.variables[kind].append(name)
@@ -213,7 +237,10 @@ class Generator:
         self.variables["bool"].append("at_")
         self.free_able.add("owner")
         yield f"typedef scalar[{self.random.randint(2, 3)}] Pid; Pid owner; bool at_[Pid] = false;"
-        for kind, name, text in (("bool", "link", "bool link[Pid][Pid] = false;"), ("pid", "next", "Pid next[Pid] = owner;")):
+        for kind, name, text in (
+            ("bool", "link", "bool link[Pid][Pid] = false;"),
+            ("pid", "next", "Pid next[Pid] = owner;"),
+        ):
             if self.chance(0.3):
                 self.variables[kind].append(name)
                 yield text
@@ -240,7 +267,14 @@ class Generator:
         bindings, outer = [], {kind: list(names) for kind, names in self.bound.items()}
         for name in self.random.sample(["i", "j"], self.pick(0, 0, 0, 1, 1, 2)):
             kind, domain = self.pick(
-                ("int", self.pick("int[0,1]", "int[0,2]", lambda: f"int[{self.pick(0, 1)},{self.pick(*self.bound['int'], 'x')} % 3]")),
+                (
+                    "int",
+                    self.pick(
+                        "int[0,1]",
+                        "int[0,2]",
+                        lambda: f"int[{self.pick(0, 1)},{self.pick(*self.bound['int'], 'x')} % 3]",
+                    ),
+                ),
                 ("bool", "bool"),
                 bool(self.variables["enum"]) and ("enum", "enum {P, Q, R}"),
                 *[("pid", "Pid")] * 3 * self.scalars,
@@ -249,7 +283,9 @@ class Generator:
             self.bound[kind].append(name)
         text = f"select {', '.join(bindings)}; " * bool(bindings) + loop
         text += f"{guard_word} {self.boolean()}; " if self.chance(0.45) else ""
-        text += f"assign {', '.join(self.assignment() for _ in range(self.pick(1, 1, 2)))}; " if self.chance(0.4) else ""
+        text += (
+            f"assign {', '.join(self.assignment() for _ in range(self.pick(1, 1, 2)))}; " if self.chance(0.4) else ""
+        )
         self.bound = outer
         return text + breaks
 
@@ -264,7 +300,9 @@ class Generator:
                 yield f"trans {source} -> {self.pick(*self.nodes)} {{ {self.fields(breaks=breaks, guard_word='guard')}}};"
                 continue
             sources = self.some_nodes() if self.chance(0.1) else source
-            targets = self.pick(self.some_nodes, self.some_nodes, self.some_nodes, "+", "*", lambda: f"* [{self.pick(*self.nodes)}]")
+            targets = self.pick(
+                self.some_nodes, self.some_nodes, self.some_nodes, "+", "*", lambda: f"* [{self.pick(*self.nodes)}]"
+            )
             yield f"edge {{ {sources} {self.pick(*['->'] * 8, '<->')} {targets} {self.fields(breaks=breaks)}}}"
 
     def pattern(self):
@@ -279,7 +317,9 @@ class Generator:
         if depth == 0 or self.chance(0.4):
             return self.pick(self.pattern, self.pattern, *names)
         left, right = self.condition(depth - 1, names), self.condition(depth - 1, names)
-        return self.pick(f"!{left}", f"({left} || {right})", f"({left} || {right})", f"({left} && {right})", f"({left} ^ {right})")
+        return self.pick(
+            f"!{left}", f"({left} || {right})", f"({left} || {right})", f"({left} && {right})", f"({left} ^ {right})"
+        )
 
     def assertion(self):
         # The read of x keeps a plain assert from being one on starting values alone.
@@ -297,7 +337,9 @@ class Generator:
         names = ["p"] * self.chance(0.15)
         yield from (f"let p = {self.condition(1)}; p = p || {self.pattern()};" for _ in names)
         verb = self.verb or self.pick("check", "check", "enumerate")
-        lengths = self.pick(f"for {self.random.randint(1, 4)}", f"upto {self.random.randint(2, 4)}", "for 3, 1", "each 2, 3, 4")
+        lengths = self.pick(
+            f"for {self.random.randint(1, 4)}", f"upto {self.random.randint(2, 4)}", "for 3, 1", "each 2, 3, 4"
+        )
         conditions = f" condition ({self.condition(2, names)})" if self.chance(0.35) else ""
         yield f"{verb} {lengths}{conditions}" + (f" reach ({self.some_nodes()})" if self.chance(0.4) else "") + " }"
 
@@ -307,7 +349,9 @@ class Generator:
         lines += [*map(self.node, self.nodes), *self.edges()]
         for number in range(self.pick(1, 1, 2) if self.has_invariants else 0):
             claim = " || ".join(self.boolean() for _ in range(self.random.randint(1, 3)))
-            lines.append(f"invariant I{number} {{ {claim}; }}" + (f" in ({self.some_nodes()})" if self.chance(0.3) else ""))
+            lines.append(
+                f"invariant I{number} {{ {claim}; }}" + (f" in ({self.some_nodes()})" if self.chance(0.3) else "")
+            )
         return "\n".join(["graph G {", *lines, *self.goal(), "}"])
 
 

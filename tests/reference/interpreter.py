@@ -10,7 +10,14 @@ from cyclone_py.syntax import tree
 
 # Random specs keep every free int within this window, by its type or a where or a constraint.
 FREE_INTS = range(-3, 7)
-COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 VECTOR_OPERATORS = {
     "+": operator.add,
     "-": operator.sub,
@@ -120,7 +127,9 @@ class Execution:
     def fit(self, kind, value):
         if kind.name == "range" and value not in kind.values:
             raise Faulted
-        return Bits(value.number, kind.width) if kind.name == "bv" else Fraction(value) if kind.name == "real" else value
+        return (
+            Bits(value.number, kind.width) if kind.name == "bv" else Fraction(value) if kind.name == "real" else value
+        )
 
     def declare(self, syntax):
         if isinstance(syntax, tree.Function):
@@ -138,7 +147,10 @@ class Execution:
 
     def declare_variable(self, prefix, syntax, kind):
         name, types = prefix + syntax.name.text, self.program.types
-        dimensions = [types[size.text].values if getattr(size, "text", None) in types else range(self.value(size)) for size in syntax.sizes]
+        dimensions = [
+            types[size.text].values if getattr(size, "text", None) in types else range(self.value(size))
+            for size in syntax.sizes
+        ]
         self.program.variables[name] = Declared(kind, dimensions, syntax.where and (syntax.name.text, syntax.where))
         for cell in itertools.product(*dimensions):
             written = syntax.value
@@ -250,14 +262,18 @@ class Execution:
                     new = self.value(statement.value)
                     self.store(place, new if old is None else arithmetic(statement.operator[:-1], old, new))
                 case tree.If():
-                    self.run(next((body for test, body in statement.branches if self.settled(test)), statement.otherwise))
+                    self.run(
+                        next((body for test, body in statement.branches if self.settled(test)), statement.otherwise)
+                    )
                 case tree.For():
                     for _ in self.bindings(statement.binding):
                         self.run(statement.body)
                 case tree.Variables():
                     kind = self.kind(statement.type)
                     for each in statement.declarators:
-                        self.new_local(each.name.text, kind, self.value(each.value) if each.value else self.choose(kind.values))
+                        self.new_local(
+                            each.name.text, kind, self.value(each.value) if each.value else self.choose(kind.values)
+                        )
                 case tree.Call(name=tree.Name(text="fresh")) | tree.Unary(operator="++" | "--"):
                     self.value(statement)
                 case _:

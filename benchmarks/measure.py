@@ -1,0 +1,146 @@
+"""Times whole processes, and checks their answers."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+PEER_CAP = 60.0
+OURS = [sys.executable, "-m", "cyclone_py"]
+# An installed package has its bytecode, and buffers its output.
+_ENVIRONMENT = {
+    key: value for key, value in os.environ.items() if key not in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    status: int
+    # The first and the last few kilobytes of standard output.
+    output: str
+
+
+class Case(NamedTuple):
+    path: Path
+    verdict: str
+    paths: int | None = None
+
+    @classmethod
+    def from_header(cls, path: Path) -> "Case":
+        header = dict(re.findall(r"^// (expect|count): (\w+)", path.read_text(), re.MULTILINE))
+        return cls(path, header["expect"], int(header["count"]) if "count" in header else None)
+
+
+class WrongAnswer(Exception):
+    pass
+
+
+def run(command: list[str], cap: float = 600, folder: Path | None = None, stdin: str = "") -> Timing:
+    """Runs in a scratch folder, since specs write trace files."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as given,
+    ):
+        given.write(stdin.encode())
+        given.seek(0)
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            cwd=folder or scratch,
+            stdin=given,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            env=_ENVIRONMENT,
+            start_new_session=True,
+        )
+        timer = threading.Timer(cap, os.killpg, (process.pid, signal.SIGKILL))
+        timer.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        timer.cancel()
+        process.returncode = os.waitstatus_to_exitcode(status)
+        size = output.seek(0, os.SEEK_END)
+        output.seek(0)
+        text = output.read(20_000)
+        output.seek(max(len(text), size - 20_000))
+        return Timing(
+            min(seconds, cap),
+            usage.ru_maxrss / 1024,
+            process.returncode,
+            (text + output.read()).decode(errors="replace"),
+        )
+
+
+def median(measure, repeats: int = 5) -> Timing:
+    """Long runs are steady enough to be made once."""
+    timings = [measure()]
+    timings += [measure() for _ in range(repeats - 1) if timings[0].seconds < 3]
+    return sorted(timings)[len(timings) // 2]
+
+
+def command(*arguments: object, statuses: tuple[int, ...] = (0, 1), stdin: str = "", repeats: int = 5) -> Timing:
+    timing = median(lambda: run([*OURS, *map(str, arguments)], stdin=stdin), repeats)
+    if timing.status not in statuses:
+        raise WrongAnswer(f"cyclone {arguments} ended with {timing.status}: {timing.output[:300]}")
+    return timing
+
+
+def answer_in(output: str) -> tuple[str | None, int | None]:
+    """Both checkers use the same result lines."""
+    total = re.search(r"^Total [\w-]+\(s\): ?(\d+)", output, re.MULTILINE)
+    if re.search(r"^No (Path|Counter-example) found", output, re.MULTILINE):
+        return "none", None
+    is_found = total or re.search(r"^(Path|Counter-example) found", output, re.MULTILINE)
+    return "found" if is_found else None, total and int(total[1])
+
+
+def is_right(case: Case, timing: Timing) -> bool:
+    verdict, paths = answer_in(timing.output)
+    return verdict == case.verdict and case.paths in (None, paths)
+
+
+def ours(case: Case, *options: str) -> Timing:
+    timing = command(*options, case.path)
+    if not is_right(case, timing):
+        raise WrongAnswer(f"{case.path.name} {options}: {timing.output[:300]}")
+    return timing
+
+
+def peer(path: Path, repeats: int = 5) -> Timing:
+    """Cyclone 1.10 leaves files beside its input, so it gets a copy."""
+    if "CYCLONE_REF" not in os.environ:
+        raise SystemExit("Set CYCLONE_REF to the command that runs Cyclone 1.10.")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copyfile(path, Path(folder) / "spec.cyclone")
+        arguments = [*shlex.split(os.environ["CYCLONE_REF"]), "--nocolor", "spec.cyclone"]
+        return median(lambda: run(arguments, PEER_CAP, Path(folder)), repeats)
+
+
+def table(title: str, headings: list[str], rows) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
+    for row in rows:
+        print(
+            "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )
+
+
+def summary(name: str, ratios: list[float]) -> None:
+    print(
+        (
+            f"\n{name}: geometric mean {statistics.geometric_mean(ratios):.2f}x, "
+            f"from {min(ratios):.2f}x to {max(ratios):.2f}x"
+        ),
+        flush=True,
+    )
