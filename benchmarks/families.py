@@ -21,7 +21,9 @@ graph Workers {{
   bool locked = false;
   start final node Run {{}}
   edge work {{ Run -> Run select p : Pid; where stage[p] < WAITING; assign stage[p]++; }}
-  edge grab {{ Run -> Run select p : Pid; where stage[p] == WAITING && !locked; assign locked = true, stage[p] = INSIDE; }}
+  edge grab {{
+    Run -> Run select p : Pid; where stage[p] == WAITING && !locked; assign locked = true, stage[p] = INSIDE;
+  }}
   edge finish {{ Run -> Run select p : Pid; where stage[p] == INSIDE; assign stage[p] = LEAVING; }}
   edge release {{ Run -> Run select p : Pid; where stage[p] == LEAVING; assign locked = false, stage[p] = 0; }}
   invariant exclusive {{ (sum (p : Pid) stage[p] >= INSIDE) <= 1; }}
@@ -48,7 +50,8 @@ graph Sort {{
   int round = 0, held = 0;
   start node Next {{}}
   normal node Pass {{
-    for (i : int[0,{size - 2}]) if (i % 2 == round % 2 && a[i] > a[i + 1]) {{ held = a[i]; a[i] = a[i + 1]; a[i + 1] = held; }}
+    for (i : int[0,{size - 2}])
+      if (i % 2 == round % 2 && a[i] > a[i + 1]) {{ held = a[i]; a[i] = a[i + 1]; a[i + 1] = held; }}
     round++;
   }}
   final node Done {{}}
@@ -85,10 +88,13 @@ graph Flips {{
 def overbooked(size: int) -> str:
     """More guests than seats: no path, for `explain` to account for."""
     seats = "\n".join(f"  edge {{ A -> A where !taken[{i}]; assign taken[{i}] = true; }}" for i in range(size))
-    return (
-        "// expect: "
-        f"none\ngraph Seats {{\n  bool taken[{size}] = false;\n  start final node A {{}}\n{seats}\n  goal {{ check for {size + 1} }}\n}}"
-    )
+    return f"""// expect: none
+graph Seats {{
+  bool taken[{size}] = false;
+  start final node A {{}}
+{seats}
+  goal {{ check for {size + 1} }}
+}}"""
 
 
 def submission(number: int) -> str:

@@ -108,6 +108,8 @@ class Meter:
         # The size of the latest grant: no single step should take on more than this.
         self.grant = left
         self.spent = 0.0
+        # An engine that is making steady progress may ask for longer turns.
+        self.is_promising = False
         self._next_clock = 0.0
 
     def spend(self, effort: float) -> bool:

@@ -1,6 +1,7 @@
 """Puts a question to the engines that the user's choice and the system's structure allow."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from math import inf
 from typing import Any, NamedTuple, TypeVar
@@ -12,7 +13,7 @@ from cyclone_py.engines.listing import Listed, Step, count_paths, list_paths
 from cyclone_py.engines.race import Race, Z3Context
 from cyclone_py.engines.states import StateGraph
 from cyclone_py.model.terms import Term
-from cyclone_py.system.core import Run, System
+from cyclone_py.system.core import Run, System, alarm_system
 from cyclone_py.system.shape import Shape, is_tour
 from cyclone_py.system.simplify import simplify, without_unread_cells
 from cyclone_py.system.symmetry import with_ordered_picks
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 # A sweep remembers which nodes a tour has seen, so its states double with every node.
 _LONGEST_SWEPT_TOUR = 12
-_TURNS_BEFORE_SPACER, _TURNS_OF_SPACER = 2, 2
+_TURNS_BEFORE_SPACER, _TURNS_OF_SPACER = 2, 3
 
 
 class Exhausted(NamedTuple):
@@ -90,13 +91,17 @@ class Engines:
             engines["spacer"] = lambda meter: self._spacer_shortcut(system, meter)
         return only(self.race(engines, effort, self._choice_for(system, lengths, choice)))
 
-    def _spacer_shortcut(self, system: System, meter: Meter) -> Iterator[None]:
-        """Ends if the alarm never goes off. It joins only a search that has proved hard, and not for long."""
+    def _spacer(self, system: System, meter: Meter) -> Iterator[Any]:
+        """Spacer starts afresh after every pause, so it sits out the short turns."""
         for _ in range(_TURNS_BEFORE_SPACER):
             yield None
-        from cyclone_py.engines.induction import alarm_system, spacer
+        from cyclone_py.engines.induction import spacer
 
-        for proof in islice(spacer(self.z3(), alarm_system(system), meter), _TURNS_OF_SPACER):
+        yield from spacer(self.z3(), system, meter)
+
+    def _spacer_shortcut(self, system: System, meter: Meter) -> Iterator[None]:
+        """Ends if the alarm never goes off, which settles every length. It does not try for long."""
+        for proof in islice(self._spacer(alarm_system(system), meter), _TURNS_BEFORE_SPACER + _TURNS_OF_SPACER):
             if proof:
                 return
             yield None
@@ -177,17 +182,15 @@ class Engines:
             run = yield from sweep.breadth_first(graph, 0, inf)
             yield run or Exhausted(len(graph.keys) - 1)
 
-        def by_solver(method: str) -> Callable[[Meter], Iterator[Any]]:
-            def attempt(meter: Meter) -> Iterator[Any]:
-                from cyclone_py.engines import induction
+        def by_induction(meter: Meter) -> Iterator[Any]:
+            from cyclone_py.engines.induction import k_induction
 
-                # Constants stay, so that an invariant is inductive in the spec as it is written.
-                yield from getattr(induction, method)(self.z3(), without_unread_cells(system), meter)
+            yield from k_induction(self.z3(), sliced, meter)
 
-            return attempt
-
+        # Constants stay, so that an invariant is inductive in the spec as it is written.
+        sliced = without_unread_cells(system)
         return only(
-            self.race({"sweep": exhaustive, "induction": by_solver("k_induction"), "spacer": by_solver("spacer")})
+            self.race({"sweep": exhaustive, "induction": by_induction, "spacer": partial(self._spacer, sliced)})
         )
 
 

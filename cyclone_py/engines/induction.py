@@ -5,13 +5,12 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from cyclone_py.budget import Meter, OutOfTime, Undecided
-from cyclone_py.model.core import Action, Check
 from cyclone_py.model.intervals import Interval
-from cyclone_py.model.terms import TRUE, Term
+from cyclone_py.model.terms import Term
 from cyclone_py.smt.encoding import Encoding, choose_encoding
 from cyclone_py.smt.printer import conjunction, disjunction
 from cyclone_py.smt.session import Session
-from cyclone_py.system.core import Run, System
+from cyclone_py.system.core import Run, System, alarm_system
 
 _DEPTHS_TRIED = (*range(1, 9), 12, 16, 24, 32)
 _QUICK_DEPTH, _QUICK_EFFORT = 2, 60_000
@@ -57,14 +56,6 @@ class _Induction:
             self._bad.append(unrolling.ending(len(self._bad)))
         goal = session.assumption(f"(and {unrolling.live(depth)} {self._bad[depth]})")
         return not (yield from session.check(goal, *[self._within_ranges] * with_ranges))
-
-
-def alarm_system(system: System) -> System:
-    """Any run on which the alarm goes off. If there is none, the system has no answer."""
-    if system.alarm is None:
-        return system
-    raised = Action((), [Check("rule", system.alarm)])
-    return system._replace(finish=dict.fromkeys(range(len(system.names)), raised), condition=TRUE)
 
 
 def rules_out_quickly(context: Any, system: System, encoding: Encoding, meter: Meter) -> Generator[None, None, bool]:

@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 # About what it costs to load Z3 and build a small formula.
 FIRST_TURN = 130_000
+_PROMISING_SHARE = 4
 
 
 class OutOfEffort(Undecided):
@@ -49,7 +50,8 @@ class Race(Generic[T]):
                 if left <= 0:
                     raise OutOfEffort
                 self.engine, meter = name, self._meters[name]
-                meter.left = meter.grant = left if len(self._running) == 1 else min(turn, left / 2 + 1000)
+                share = turn * (_PROMISING_SHARE if meter.is_promising else 1)
+                meter.left = meter.grant = left if len(self._running) == 1 else min(share, left / 2 + 1000)
                 try:
                     for found in steps:
                         if found is None:

@@ -12,6 +12,7 @@ from cyclone_py.evaluate.offers import Offer, TooMany
 from cyclone_py.evaluate.renaming import renamings, representative
 from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.model.terms import TRUE, Term
+from cyclone_py.model.types import Type
 from cyclone_py.system.core import BEFORE, Move, Run, System
 
 T = TypeVar("T")
@@ -40,6 +41,16 @@ class _Plan(NamedTuple):
     effort: float
 
 
+def _without_twins(
+    ways: Sequence[tuple[State, State]], move: Move, twins: Sequence[tuple[Type, set[int]]]
+) -> Sequence[tuple[State, State]]:
+    """A swap of twins renames the later picks too, so only a set's first pick is thinned out."""
+    for scalars, values in twins:
+        first = next((i for i, pick in enumerate(move.gate.choices) if pick.value.type == scalars), None)
+        ways = ways if first is None else [way for way in ways if way[1][first] not in values]
+    return ways
+
+
 class StateGraph:
     """States are numbers. ROOT stands before the start node, and its successors end the runs of length 0."""
 
@@ -60,7 +71,7 @@ class StateGraph:
         self.numbers: dict[Key, int] = {}
         self._plans: list[_Plan | None] = [None] * len(system.moves)
         self._most_states = _MOST_BYTES // (330 + 10 * len(system.cells))
-        self._effort_per_state = 1.5 + len(system.cells) / 40 + 8 * len(self.renamings)
+        self._effort_per_state = 1.5 + len(system.cells) / 40 + sum(6 + each.size / 3 for each in self.renamings)
         # A watch without choices changes nothing in a state that it has already seen.
         self._watch_is_idempotent = not any(action.choices for action in system.watch) and not self.renamings
 
@@ -89,6 +100,9 @@ class StateGraph:
         offer, numbers, keys, monitor, found = self.offer, self.numbers, self.keys, self.monitor, []
         offer.offered, offer.allowance = 0, min(self.meter.grant, offer.ceiling)
         effort, after_memory = plan.effort, 0
+        twins = (
+            [(each.scalars, each.twins(state)) for each in self.renamings] if details is None and self.renamings else ()
+        )
         may_skip_watch = details is None and self._watch_is_idempotent
         for move, target, gate, effect, watch in (
             compress(plan.moves, plan.guards(state, (), offer)) if plan.guards else plan.moves
@@ -99,7 +113,8 @@ class StateGraph:
                 after_memory = monitor.after(memory, target)
                 if after_memory == DEAD:
                     continue
-            for _, picks in gate(state, (), offer) if gate else _ONCE:
+            ways = gate(state, (), offer) if gate else _ONCE
+            for _, picks in _without_twins(ways, move, twins) if gate and twins else ways:
                 for after, choices in effect(state, picks, offer) if effect else ((state, ()),):
                     if may_skip_watch and (number := numbers.get((target, after_memory, after))):
                         found.append(number)

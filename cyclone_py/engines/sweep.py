@@ -67,8 +67,13 @@ def breadth_first(graph: StateGraph, least: int, most: float) -> Generator[None,
             except TooMany:
                 yield from graph.explore(number)
             parents += [number] * (len(keys) - len(parents))
+        meter.is_promising = _grows_slowly(last - first, len(keys) - last)
         first = last
     return None
+
+
+def _grows_slowly(layer: int, following: int) -> bool:
+    return following <= 1.4 * layer + 4
 
 
 def _ancestry(parents: Sequence[int], number: int) -> list[int]:
@@ -142,6 +147,7 @@ class Layers:
                     successors[number] = tuple(found)
                 self._following[layer] = self._shared(frozenset().union(*map(successors.__getitem__, layer)))
                 meter.spend(len(layer) / 2)
+                meter.is_promising = _grows_slowly(len(layer), len(self._following[layer]))
             self._layers.append(self._in_time(self._following[layer]))
             if meter.spend(1):
                 yield None

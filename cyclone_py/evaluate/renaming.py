@@ -27,7 +27,7 @@ class Renaming:
         self._width = len(slots)
         self._holders = [slots[cell] for each in variables if each.type == scalars for cell in each.cells]
         self._arrays = [(each, slots[each.cells[0]]) for each in variables if scalars in each.dimensions]
-        self._scalars = scalars
+        self.scalars = scalars
         self._loose_holders = [
             slots[cell]
             for each in variables
@@ -43,17 +43,29 @@ class Renaming:
                     first + _offset(array, [value if i is None else i for i in fixed]) for value in range(self.size)
                 ]
                 (self._own_values if array.type == scalars else self._columns).append(itemgetter(*cells))
+        self._profiles_say_all = all((each.type, *each.dimensions).count(scalars) <= 1 for each in variables)
         self._movers: dict[Order, Callable[[State], State]] = {}
         self._identity = tuple(range(self.size))
 
-    def order(self, state: State) -> Order:
+    def _profiles(self, state: State) -> list[tuple[Any, ...]]:
+        """What the state says about each value."""
         values = self._identity
         columns = [column(state) for column in self._columns]
         columns += [[state[slot] != value for value in values] for slot in self._loose_holders]
         for column in self._own_values:
             held = column(state)
             columns += [[held[value] == value for value in values], [held.count(value) for value in values]]
-        return tuple(sorted(values, key=list(zip(*columns)).__getitem__)) if columns else values
+        return list(zip(*columns)) if columns else [()] * self.size
+
+    def order(self, state: State) -> Order:
+        return tuple(sorted(self._identity, key=self._profiles(state).__getitem__))
+
+    def twins(self, state: State) -> set[int]:
+        """The values that can swap with the one before without changing the state. Picking one adds nothing."""
+        if not self._profiles_say_all:
+            return set()
+        profiles = self._profiles(state)
+        return {value for value in self._identity[1:] if profiles[value] == profiles[value - 1]}
 
     def rename(self, state: State, order: Order) -> State:
         if order == self._identity:
@@ -70,7 +82,7 @@ class Renaming:
     def _mover(self, order: Order) -> Callable[[State], State]:
         sources = list(range(self._width))
         for array, first in self._arrays:
-            axes = [order if kind == self._scalars else range(kind.size or 1) for kind in array.dimensions]
+            axes = [order if kind == self.scalars else range(kind.size or 1) for kind in array.dimensions]
             sources[first : first + len(array.cells)] = [first + _offset(array, index) for index in product(*axes)]
         mover: Callable[[State], State] = itemgetter(*sources)
         if len(self._movers) < _REMEMBERED_ORDERS:

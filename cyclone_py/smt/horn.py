@@ -14,9 +14,6 @@ from cyclone_py.smt.solver import metered, plain_number
 from cyclone_py.smt.step import NOW, THEN, StepText, at_step
 from cyclone_py.system.core import BEFORE, Move, System
 
-# Spacer starts afresh after every pause, so its turns are longer.
-_HEAD_START = 4
-
 
 def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None, None, list[Term]]:
     """For each node, a condition on its states that rules out every finish. Raises Undecided."""
@@ -49,7 +46,7 @@ def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None
         }
     )
     (query,) = spacer.parse_string("\n".join([*lines, *(at_step(rule, 1) for rule in rules), "(query finished)"]))
-    if (yield from metered(context, meter, spacer, lambda: spacer.query(query), _HEAD_START)) == z3.sat:
+    if (yield from metered(context, meter, spacer, lambda: spacer.query(query))) == z3.sat:
         raise Undecided("Spacer found that an invariant can break")
     return _read_answer(spacer.get_answer(), system)
 

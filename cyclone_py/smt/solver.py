@@ -23,16 +23,14 @@ def new_context() -> Any:
     return z3.Context()
 
 
-def metered(
-    context: Any, meter: Meter, engine: Any, call: Callable[[], Any], weight: int = 1
-) -> Generator[None, None, Any]:
+def metered(context: Any, meter: Meter, engine: Any, call: Callable[[], Any]) -> Generator[None, None, Any]:
     """Make a solver call, pausing whenever the meter runs out. Never returns `unknown`."""
-    budget, rate = meter.budget, weight * _RESOURCES_PER_EFFORT
+    budget = meter.budget
     while True:
         if meter.spend(0):
             yield None
         budget.check()
-        allowed = min(int(meter.left * rate) + 1, _LARGEST_LIMIT) if meter.left < inf else 0
+        allowed = min(int(meter.left * _RESOURCES_PER_EFFORT) + 1, _LARGEST_LIMIT) if meter.left < inf else 0
         engine.set("rlimit", allowed)
         before = _resources(engine) if allowed else 0
         budget.interrupt = context.interrupt
@@ -46,7 +44,7 @@ def metered(
         if budget.is_cancelled or (answer == z3.unknown and budget.seconds_left <= 0):
             raise OutOfTime
         used = _resources(engine) - before if allowed else 0
-        meter.spend(used / rate + 100)
+        meter.spend(used / _RESOURCES_PER_EFFORT + 100)
         if answer != z3.unknown:
             return answer
         if allowed and (used >= allowed or "resource" in reason or "canceled" in reason):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from cyclone_py.model.core import Action, Link, Variable
+from cyclone_py.model.core import Action, Check, Link, Variable
 from cyclone_py.model.terms import TRUE, Term, Terms
 from cyclone_py.model.types import Number
 
@@ -90,6 +90,14 @@ class System(NamedTuple):
             watch=[new[action] for action in self.watch],
             finish={node: new[action] for node, action in self.finish.items()},
         )
+
+
+def alarm_system(system: System) -> System:
+    """Any run on which the alarm goes off. If there is none, the system has no answer."""
+    if system.alarm is None:
+        return system
+    raised = Action((), [Check("rule", system.alarm)])
+    return system._replace(finish=dict.fromkeys(range(len(system.names)), raised), condition=TRUE)
 
 
 class Run(NamedTuple):

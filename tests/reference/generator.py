@@ -297,7 +297,8 @@ class Generator:
         for source in [*self.nodes, *self.random.choices(self.nodes, k=self.random.randint(1, 3))]:
             breaks = f"break L{self.pick(*heads)};" if heads and self.chance(0.3) else ""
             if self.chance(0.1):
-                yield f"trans {source} -> {self.pick(*self.nodes)} {{ {self.fields(breaks=breaks, guard_word='guard')}}};"
+                target = self.pick(*self.nodes)
+                yield f"trans {source} -> {target} {{ {self.fields(breaks=breaks, guard_word='guard')}}};"
                 continue
             sources = self.some_nodes() if self.chance(0.1) else source
             targets = self.pick(
