@@ -30,6 +30,8 @@ class Expressions(ABC):
         # Above 0 in code that is lowered many times.
         self.copying = 0
         self.in_quantifier = False
+        # The product of the sizes of the domains being ranged over, and whether each is at its first value.
+        self._values_bound, self._is_first_copy = 1, True
 
     @abstractmethod
     def inline(self, function: Function, arguments: list[Term], call: tree.Call) -> Term | None: ...
@@ -305,15 +307,20 @@ class Expressions(ABC):
         if not size and domain.kind != "error" and not self.copying:
             self.scope.report(Code.REDUNDANT, binding.domain, f"{domain} is empty")
         self.scope.expand(size, binding.domain)
-        errors = self.scope.problems.errors
+        errors, outer = self.scope.problems.errors, self._values_bound
+        self._values_bound *= max(size, 1)
+        if self._is_first_copy:
+            self.scope.foresee(self._values_bound, binding.domain)
         self.copying += 1
         for number in range(first, first + max(size, 1)):
             with self.scope.nested():
                 self.scope.bind(binding.name, domain, self.terms.const(number, domain.sort), "bound")
                 yield size > 0
+            self._is_first_copy = False
             if self.scope.problems.errors > errors:
                 break
         self.copying -= 1
+        self._values_bound, self._is_first_copy = outer, outer == 1
 
     def _quantifier(self, syntax: tree.Quantifier) -> Value:
         domain, values = self.domain_of(syntax.binding.domain), []

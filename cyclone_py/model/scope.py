@@ -71,7 +71,11 @@ class Scope:
 
     def unknown(self, kind: str, name: tree.Name, candidates: Iterable[str]) -> None:
         if name.text not in self._skipped_words:
-            self.report(Code.UNKNOWN_NAME, name, f"unknown {kind} '{name.text}'" + did_you_mean(name.text, candidates))
+            self.report(
+                Code.UNKNOWN_NAME,
+                name,
+                f"unknown {kind} '{name.text}'" + did_you_mean(name.text, [*candidates, *sorted(self._skipped_words)]),
+            )
 
     def lookup(self, name: tree.Name, kind: str = "name") -> Meaning | None:
         found = self.locals.get(name.text) or self.globals.get(name.text)
@@ -113,6 +117,11 @@ class Scope:
             copy = Variable(f"initial({original.name})", original.type, original.dimensions, tuple(cells), "fixed")
             self.initial_copies[original.name] = copy
         return self.initial_copies[original.name]
+
+    def foresee(self, copies: int, span: Spanned) -> None:
+        """Refuse now what would be refused after the work of expanding it."""
+        self.expand(copies, span)
+        self._expansion -= copies
 
     def expand(self, copies: int, span: Spanned) -> None:
         """Account for code or cells that the text does not spell out."""

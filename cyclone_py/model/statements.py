@@ -13,6 +13,8 @@ from cyclone_py.model.types import ERROR_TYPE, INT_TYPE, Type
 from cyclone_py.source import Spanned
 from cyclone_py.syntax import tree
 
+_PARTS_PER_CALL = 10
+
 
 class Statements(Expressions):
     def run(self, block: tree.Block) -> None:
@@ -130,6 +132,7 @@ class Statements(Expressions):
         if function.impurity:
             # Its effects happen whatever the left side of a connective decides, so its faults count too.
             self.frame.open_chains = []
+        self.scope.expand(_PARTS_PER_CALL, call)
         self.scope.inlining += 1
         self.copying += 1
         result = self.function_body(function, arguments, call.arguments)

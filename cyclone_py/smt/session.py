@@ -12,6 +12,7 @@ from cyclone_py.smt.unroll import Unrolling
 from cyclone_py.system.core import BEFORE, Label, Move, Run, System, label_kind, pick_label
 
 _CHARACTERS_PER_EFFORT = 4
+_LONG = 500
 
 
 class Session:
@@ -27,7 +28,8 @@ class Session:
     ) -> None:
         self.system, self.printer, self.meter = system, encoding.printer, meter
         self.unrolling = Unrolling(system, encoding.printer, lengths, from_anywhere=from_anywhere)
-        self.solver = Solver(context, encoding.logic)
+        is_one_long_query = lengths is not None and len(lengths) == 1 and lengths[0] >= _LONG
+        self.solver = Solver(context, encoding.logic, preprocesses=is_one_long_query)
         self._literals = 0
 
     def reach(self, step: int) -> Generator[None, None, None]:

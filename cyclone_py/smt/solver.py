@@ -61,9 +61,13 @@ def _resources(engine: Any) -> int:
 
 
 class Solver:
-    def __init__(self, context: Any, logic: str) -> None:
-        self.context, self.logic = context, logic
-        self._solver = z3.SolverFor("QF_FD", ctx=context) if logic == "finite" else z3.SimpleSolver(ctx=context)
+    def __init__(self, context: Any, logic: str, *, preprocesses: bool = False) -> None:
+        """Preprocessing takes time to set up, and serves only a first check without assumptions."""
+        self.context = context
+        if logic == "finite":
+            self._solver = z3.SolverFor("QF_FD", ctx=context)
+        else:
+            self._solver = (z3.Solver if preprocesses else z3.SimpleSolver)(ctx=context)
         self._solver.set("ctrl_c", False)
         self._answered = self._solver
 
