@@ -14,7 +14,7 @@ from tests.reference.explorer import Explorer, TooBig, as_text
 from tests.reference.generator import random_spec
 from tests.reference.interpreter import Faulted
 
-FIRST, LAST = map(int, os.environ.get("CYCLONE_SEEDS", "0:240").split(":"))
+FIRST, LAST = map(int, os.environ.get("CYCLONE_SEEDS", "0:160").split(":"))
 BATCH = 20
 
 

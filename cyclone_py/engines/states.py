@@ -10,7 +10,7 @@ from cyclone_py.evaluate.machine import Machine, Reading, State, Step
 from cyclone_py.evaluate.monitor import DEAD, Monitor
 from cyclone_py.evaluate.offers import Offer, TooMany
 from cyclone_py.evaluate.renaming import renamings, representative
-from cyclone_py.model.arithmetic import Undetermined
+from cyclone_py.model.arithmetic import TooLarge, Undetermined
 from cyclone_py.model.terms import TRUE, Term
 from cyclone_py.model.types import Type
 from cyclone_py.system.core import BEFORE, Move, Run, System
@@ -95,6 +95,17 @@ class StateGraph:
 
     def expand(self, key: Key, details: list[Transition] | None = None) -> list[int]:
         """The successors' numbers, with repeats. With `details`, also how each is reached, before any renaming."""
+        try:
+            return self._successors(key, details)
+        except TooLarge:
+            raise self._outgrown() from None
+
+    def _outgrown(self) -> Exception:
+        """A solver may choose values that keep the numbers small. With nothing to choose, it would only fill memory."""
+        has_choices = any(action.choices for action in self.system.actions())
+        return Undetermined("a number grew past the limit of its size") if has_choices else TooLarge()
+
+    def _successors(self, key: Key, details: list[Transition] | None) -> list[int]:
         node, memory, state = key
         plan = self._plans[node] or self._plan(node)
         offer, numbers, keys, monitor, found = self.offer, self.numbers, self.keys, self.monitor, []
@@ -164,7 +175,10 @@ class StateGraph:
         if finish is None or not (self.monitor.is_trivial or self.monitor.accepts(memory)):
             return ()
         self.offer.offered, self.offer.allowance = 0, self.offer.ceiling
-        return self.machine.step(finish)(state, (), self.offer) if finish else _ONCE
+        try:
+            return self.machine.step(finish)(state, (), self.offer) if finish else _ONCE
+        except TooLarge:
+            raise self._outgrown() from None
 
     def run_through(self, chain: Sequence[int], allowed: Callable[[int, Transition], bool] | None = None) -> Run:
         """The run that visits these states, with any renaming undone."""

@@ -116,16 +116,13 @@ class _Reader:
             return terms.const(plain_number(expression), INT if expression.is_int() else REAL)
         name = expression.decl().name() if z3.is_app(expression) else "a quantifier"
         args = [self.term(child) for child in expression.children()] if z3.is_app(expression) else []
-        if name == "extract":
-            # The core has no slices: shift and mask in place. The second check catches any case that this gets wrong.
-            (high, low), width = expression.params(), args[0].sort
-            shifted = terms.vector("bvlshr", args[0], terms.const(low, width))
-            return terms.vector("bvand", shifted, terms.const((2 << high - low) - 1, width))
         if args and all(arg.sort > 0 for arg in args):
             width = max(arg.sort for arg in args)
             args = [terms.const(arg.value, width) if arg.op == "const" else arg for arg in args]
             if any(arg.sort != width for arg in args):
-                name = "vectors of different widths"
+                raise Undecided("Spacer's invariant mixes vectors of different widths, so it cannot be checked again")
+            if name in ("extract", "concat", "bvnot"):
+                return self._bits(name, expression, args)
         if name in ("<=", "<", ">=", ">", "bvule", "bvult", "bvuge", "bvugt"):
             low, high = args if name in ("<=", "<", "bvule", "bvult") else args[::-1]
             return terms.less(low, high, or_equal=name[-1] in "=e")
@@ -144,3 +141,20 @@ class _Reader:
         if name not in methods:
             raise Undecided(f"Spacer's invariant uses {name}, which cannot be checked again")
         return getattr(terms, methods[name])(*args)  # type: ignore[no-any-return]
+
+    def _bits(self, name: str, expression: Any, args: Sequence[Term]) -> Term:
+        """The core has no slices, so these shift and mask in place. The second check catches any lost bit."""
+        vector, width = self.terms.vector, args[0].sort
+
+        def const(value: int) -> Term:
+            return self.terms.const(value % (1 << width), width)
+
+        mask = const((1 << expression.size()) - 1)
+        if name == "bvnot":
+            return vector("bvxor", args[0], mask)
+        if name == "extract":
+            return vector("bvand", vector("bvlshr", args[0], const(expression.params()[1])), mask)
+        joined = args[0]
+        for part, child in zip(args[1:], expression.children()[1:]):
+            joined = vector("bvor", vector("bvshl", joined, const(child.size())), part)
+        return joined

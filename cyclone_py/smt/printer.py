@@ -118,7 +118,10 @@ class Printer:
     def _power(self, term: Term, a: str, b: str) -> str:
         base, (low, high) = term.args[0], term.args[1].bounds
         spelt = [n for n in _SPELT_EXPONENTS if low <= n <= high and (base.op == "const" or abs(n) <= 8 or low == high)]
-        products = [f"(* 1.0 1.0{f' {a}' * abs(n)})" for n in spelt]
+        products = [
+            numeral(base.value ** abs(n), REAL) if base.op == "const" else f"(* 1.0 1.0{f' {a}' * abs(n)})"
+            for n in spelt
+        ]
         values = [product if n >= 0 else f"(/ 1.0 {product})" for n, product in zip(spelt, products)]
         is_whole = term.args[1].op == "to_real" or low == high
         is_complete = is_whole and len(spelt) == high - low + 1

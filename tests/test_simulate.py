@@ -1,0 +1,110 @@
+"""`cyclone simulate`: by hand, at random, and from a saved witness."""
+
+import json
+
+import pytest
+
+import cyclone_py
+from cyclone_py.budget import Budget
+from cyclone_py.checker.job import Job
+from cyclone_py.checker.saved import read_saved, replay_saved
+from cyclone_py.checker.simulation import Simulation
+from tests.reference.generator import random_spec
+from tests.support import ROOT, SPECS, cyclone, cyclone_json, graph, write
+
+WALLET, STORED = SPECS / "wallet.cyc", ROOT / "tests" / "stored"
+
+
+def simulate(spec, *commands):
+    return cyclone("simulate", spec, stdin="\n".join(commands))
+
+
+def test_a_broken_invariant_shows_at_once_and_undo_takes_it_back():
+    steps = ["buy price=4", "Idle", "1 price = 5"]
+    run = simulate(WALLET, *steps)
+    assert run.returncode == 1 and "invariant solvent breaks at step 3" in run.stdout
+    run = simulate(WALLET, *steps, "undo 2")
+    assert run.returncode == 0 and "step 1: Pay  cash = 5" in run.stdout.partition("> undo")[2]
+
+
+def test_each_edge_that_is_off_says_why():
+    body = """int n = 0; start node A {} node B {} node C {} normal node D { n > 0; }
+      edge { A -> B where n > 5; }
+      edge { A -> C }
+      edge { A -> D where n == 0; }"""
+    output = simulate(write("spec.cyc", graph(body))).stdout
+    assert "off -> B (line 3): the guard n > 5 (line 3) does not hold" in output
+    assert "off -> C (line 4): it is the else branch, and a guard holds" in output
+    assert "off -> D (line 5): the constraint n > 0 (line 2) does not hold" in output
+
+
+def test_the_user_sets_starting_and_fresh_values():
+    spec = write("spec.cyc", graph("int x, y; start node A {} normal node B { fresh(y); y > x; } edge { A -> B }"))
+    run = simulate(spec, "start x=40", "B y=40", "B y=42")
+    assert "Not taken: the constraint y > x" in run.stdout and "state: x = 40, y = 42" in run.stdout
+
+
+@pytest.mark.parametrize("command", ["7", "buy price=9", "buy price=many", "buy cost=4", "undo all", "\x00[/]"])
+def test_a_refused_command_changes_nothing(command):
+    run = simulate(WALLET, command, "buy price=6")
+    assert run.returncode == 2 and "Not taken" in run.stdout and "step 1: Pay  cash = 3" in run.stdout
+
+
+def test_a_step_that_can_fault_is_flagged():
+    spec = graph("int[0,2] n = 0; start node A {} edge { A -> A select i : int[1,3]; assign n += i; }")
+    assert "can fault: n = 3 is outside int[0,2]" in simulate(write("spec.cyc", spec)).stdout
+
+
+def test_random_runs_depend_on_the_seed_alone():
+    first, again, other = (
+        cyclone("simulate", SPECS / "lift.cyc", "--random", 30, "--seed", seed) for seed in (1, 1, 2)
+    )
+    assert first.stdout == again.stdout != other.stdout
+    assert first.returncode == 0 and first.stdout.splitlines()[0].count("->") == 30
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "message"),
+    [
+        ("graph", "\n\n\ngraph", 0, "Confirmed"),
+        ("price <= cash", "price < cash", 1, "at step 3 (Pay): the guard price < cash"),
+        ("cash -= 1", "cash -= 2", 1, "at step 1 (Pay): cash is now 4, and the saved run has 5"),
+        ("edge { Pay -> Idle }", "", 1, "at step 2 (Idle): no edge"),
+    ],
+)
+def test_replay_confirms_or_names_the_step(old, new, status, message):
+    saved = write("run.json", cyclone("--json", WALLET).stdout)
+    run = cyclone("simulate", write("edited.cyc", WALLET.read_text().replace(old, new)), "--replay", saved)
+    assert run.returncode == status and message in run.stdout
+
+
+def test_a_witness_of_format_1_still_replays():
+    run = cyclone("simulate", STORED / "shop.cyc", "--replay", STORED / "format-1.json")
+    assert run.returncode == 0 and "invariant stocked breaks at step 2" in run.stdout
+
+
+def test_a_witness_redirected_by_powershell_replays():
+    write("run.json", "").write_text(cyclone("--json", WALLET).stdout, "utf-16", newline="\r\n")
+    assert cyclone("simulate", WALLET, "--replay", "run.json").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format": 2}, "needs a newer"), ({"paths": []}, "no path 0"), ({"paths": [{"values": 3}]}, "not one result")],
+)
+def test_an_unusable_witness_is_refused(change, message):
+    run = cyclone("simulate", WALLET, "--replay", write("run.json", json.dumps(cyclone_json(WALLET) | change)))
+    assert run.returncode == 2 and message in run.stderr
+
+
+@pytest.mark.parametrize("engine", ["smt", "sweep"])
+def test_every_witness_replays_from_its_json_alone(engine):
+    replayed = 0
+    for seed in range(120):
+        model = cyclone_py.load(text=random_spec(seed))
+        result = cyclone_py.check(model, engine=engine, values=True, limit=1)
+        if result.paths or result.early_breach:
+            stop = replay_saved(Simulation(Job(model.core, Budget())), read_saved(json.dumps(result.to_json()), 0))
+            assert stop is None or stop.is_saved_fault, (seed, stop)
+            replayed += 1
+    assert replayed > 30
