@@ -73,7 +73,7 @@ def test_an_unreadable_file_gets_its_cause_named(data, cause):
 
 WITHIN_LIMITS = {
     "100 parentheses": f"int x = {'(' * 100}1{')' * 100};" + TAIL,
-    "100 ifs": f"int x; start node S {{ {'if (x > 0) ' * 100} x = 1; }} node T {{}} edge {{ S -> T }} goal {{ check for 1 }}",
+    "100 ifs": "int x;" + TAIL.replace("{}", f"{{ {'if (x > 0) ' * 100} x = 1; }}"),
     "5,000 &&": "int x;" + TAIL.replace("check", f"assert {' && '.join(f'x != {i}' for i in range(5000))}; check"),
     "400 KB": "start node N0 {}"
     + "".join(f"node N{i + 1} {{}}\n" for i in range(10_000))

@@ -208,7 +208,8 @@ def test_dot_trace_holds_every_enumerated_path():
 
 
 def test_traces_show_picks_iterations_and_cells():
-    body = "int a[2] = 0; start node A {} edge { A -> A select i : int[1,1]; loop(2); assign a[i]++; } goal { check for 2 }"
+    body = """int a[2] = 0; start node A {}
+      edge { A -> A select i : int[1,1]; loop(2); assign a[i]++; } goal { check for 2 }"""
     cyclone(write("Loop.cyc", "option-trace = true;" + graph(body)))
     assert "[3].@A\n[via]:(i = 1) iteration 2\na[0]:0\na[1]:2\n" in Path("trace/Loop.trace").read_text()
 

@@ -49,6 +49,12 @@ def test_hiding_the_bug_earns_no_pass(old, new):
     assert marks(hidden, "--checks", CHECKS)[0]["status"] in ("fail", "inconclusive")
 
 
+def test_a_model_that_cannot_move_earns_no_pass_for_having_no_path():
+    checks = write("no.checks", "check never expect none { goal { assert cash < 0; check upto 9 } }")
+    stuck = write("stuck.cyc", CORRECT.replace("Idle {}", "Idle { false; }"))
+    assert results(stuck, write("right.cyc", CORRECT), "--checks", checks) == {"stuck": "inconclusive", "right": "pass"}
+
+
 def test_a_broken_submission_cannot_stop_the_rest_and_none_writes_a_file():
     cubes = "int cash = 5; int x, y, z;"
     submissions = {

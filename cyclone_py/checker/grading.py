@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from cyclone_py.budget import Budget
@@ -14,6 +15,7 @@ from cyclone_py.results import Result
 from cyclone_py.source import Source
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.parser import parse, parse_checks
+from cyclone_py.system.questions import Question
 
 OWN_EXPECTATION = "expect"
 
@@ -69,10 +71,22 @@ def _grade_one(
             for each in error.diagnostics
         ]
         return _refused(name, expected, joined, SpecError(*located))
-    result = Job(model, budget).run(
-        lambda job: check(job, Settings(limit=1, values=True, expect=expected, strict=strict))
-    )
-    return Mark(name, expected, _status(result), result, model)
+    settings = Settings(limit=1, values=True, expect=expected, strict=strict)
+    result = Job(model, budget).run(lambda job: _checked_for_marks(job, settings))
+    return Mark(name, expected, result.outcome, result, model)
+
+
+def _checked_for_marks(job: Job, settings: Settings) -> Result:
+    """A submission earns no pass by removing the runs that the check is about."""
+    result = check(job, settings)
+    if result.outcome != "pass" or result.verdict != "none":
+        return result
+    job.so_far = replace(result, outcome="inconclusive")
+    if any(each.code is Code.MASKING_WHERE for each in result.diagnostics):
+        return job.so_far
+    if job.engines.first(job.system(Question(range(len(job.model.nodes)))), [1]) is None:
+        return replace(job.so_far, reason="the model cannot take a single step, so nothing was tested")
+    return result
 
 
 def grade_by_comment(submission: Source, budget: Budget, *, strict: bool) -> Mark:
@@ -91,12 +105,6 @@ def grade_by_comment(submission: Source, budget: Budget, *, strict: bool) -> Mar
     if settings.expect or result.verdict in ("unknown", "error"):
         return Mark(OWN_EXPECTATION, expected, result.outcome, result, model)
     return Mark(OWN_EXPECTATION, expected, "pass" if result.verdict == expected else "fail", result, model)
-
-
-def _status(result: Result) -> str:
-    """A `where` that removes the runs which break the instructor's invariant makes the pass vacuous."""
-    is_masked = any(each.code is Code.MASKING_WHERE for each in result.diagnostics)
-    return "inconclusive" if result.outcome == "pass" and is_masked else result.outcome
 
 
 def _refused(name: str, expected: str | None, source: Source, error: SpecError) -> Mark:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from cyclone_py.checker.grading import Mark
 from cyclone_py.report.lines import OUTCOME_STYLES, STRONG, Line, columns, line, plain, printable
 from cyclone_py.report.text import breach_text, fault_text
+from cyclone_py.report.values import ValueWriter
+from cyclone_py.results import Path
 
-_LONGEST_FEEDBACK = 2_000
+_LONGEST_FEEDBACK, _VALUES_NAMED = 2_000, 12
 
 
 class Row(NamedTuple):
@@ -38,12 +40,7 @@ def row_of(mark: Mark) -> Row:
             parts.append(fault_text(result.fault, result.file))
         parts += [breach_text(breach, None, mark.model) for breach in (path.broken if path else ())]
         if path:
-            picks = "".join(
-                f"; step {step} picks {', '.join(f'{name} = {value}' for name, value in each.items())}"
-                for step, each in enumerate(path.picks)
-                if each
-            )
-            parts.append(f"{'path' if path.broken or result.fault else 'a path that should not exist'}: {path}{picks}")
+            parts.append(_path_feedback(path, mark))
         elif result.reason:
             parts.append(result.reason)
         elif mark.status == "fail":
@@ -51,6 +48,15 @@ def row_of(mark: Mark) -> Row:
         parts += [f"line {each.line}: {each.message}" if each.at else each.message for each in result.diagnostics[:3]]
     feedback = printable("; ".join(parts))[:_LONGEST_FEEDBACK]
     return Row(mark.check, mark.expected or "", result.verdict or "", mark.status, feedback)
+
+
+def _path_feedback(path: Path, mark: Mark) -> str:
+    write = ValueWriter(mark.model)
+    picks = "".join(f"; step {step} picks {write.listing(each)}" for step, each in enumerate(path.picks) if each)
+    if path.broken or mark.result.fault:
+        return f"path: {path}{picks}"
+    ending = f"; it ends with {write.listing(path.values[-1], _VALUES_NAMED)}" if path.values[-1] else ""
+    return f"a path that should not exist: {path}{picks}{ending}"
 
 
 def table_text(graded: Sequence[Graded]) -> str:
