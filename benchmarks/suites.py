@@ -40,13 +40,8 @@ class Suites:
         def rows():
             for case in cases:
                 theirs = peer(case.path)
-                note = (
-                    ""
-                    if measure.is_right(case, theirs)
-                    else " (stopped)"
-                    if theirs.seconds >= measure.PEER_CAP
-                    else " (no right answer)"
-                )
+                flaw = " (stopped)" if theirs.seconds >= measure.PEER_CAP else " (no right answer)"
+                note = "" if measure.is_right(case, theirs) else flaw
                 row = [case.path.stem, f"{theirs.seconds:.2f}{note}"]
                 for engine in engines:
                     seconds = ours(case, "--engine", engine).seconds

@@ -149,24 +149,27 @@ def export(spec: Spec | None = None, *, text: str | None = None, bound: int | No
     return exporting.export(Job(with_bound(load(spec, text=text).core, bound), Budget()), faults=faults)
 
 
+def _name_of(spec: Spec | None) -> str:
+    if isinstance(spec, Model):
+        return spec.core.source.name
+    if isinstance(spec, Source):
+        return spec.name
+    return "<text>" if spec is None else os.fspath(spec)
+
+
 def _load(spec: Spec | None, text: str | None, budget: Budget) -> Model:
     if (spec is None) == (text is None):
         raise TypeError("give either a file or text=")
     if isinstance(spec, Model):
         return spec
+    if spec is None or isinstance(spec, Source):
+        return Model(load_model(spec or Source(_name_of(spec), text or ""), budget.check))
     try:
-        source = (
-            Source("<text>", text or "")
-            if spec is None
-            else spec
-            if isinstance(spec, Source)
-            else Source.from_path(spec)
-        )
+        source = Source.from_path(spec)
     except (OSError, ValueError) as error:
         hint = "; pass a spec's text as text=" if "{" in str(spec) else ""
-        raise SpecError(
-            Diagnostic(Code.FILE, f"cannot read the file: {getattr(error, 'strerror', None) or error}{hint}")
-        ) from None
+        cause = getattr(error, "strerror", None) or error
+        raise SpecError(Diagnostic(Code.FILE, f"cannot read the file: {cause}{hint}")) from None
     return Model(load_model(source, budget.check))
 
 
@@ -191,15 +194,7 @@ def _run(
 ) -> Result:
     _check_request(engine, bound, timeout)
     budget = Budget(timeout)
-    name = (
-        "<text>"
-        if spec is None
-        else spec.core.source.name
-        if isinstance(spec, Model)
-        else spec.name
-        if isinstance(spec, Source)
-        else os.fspath(spec)
-    )
+    name = _name_of(spec)
     try:
         model = spec if isinstance(spec, Model) else budget.supervise(lambda: _load(spec, text, budget), on_progress)
     except SpecError as error:

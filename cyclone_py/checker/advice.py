@@ -53,12 +53,7 @@ class Advice:
         if not any(action.checks for action in system.actions()):
             return set()
         for run in self.job.engines.cover(
-            system,
-            self.bound,
-            lambda move: move.key in keys,
-            extend=False,
-            effort=self.effort,
-            choice=self.choice,
+            system, self.bound, lambda move: move.key in keys, extend=False, effort=self.effort, choice=self.choice
         ):
             keys.difference_update(run.keys)
         return keys

@@ -59,8 +59,7 @@ class _Check:
             self.update(consistency=consistency)
             if consistency.result == "inconsistent":
                 return self.update(
-                    verdict="none",
-                    reason="the labelled asserts cannot hold together, so the query was not run",
+                    verdict="none", reason="the labelled asserts cannot hold together, so the query was not run"
                 )
         if fault := self._side_search("faults", lambda: find_fault(job, self.goal.lengths)):
             return fault
@@ -68,8 +67,7 @@ class _Check:
         is_found = job.so_far.count > 0
         wants_path = self.settings.expect == "found" if self.settings.expect else not self.model.invariants
         self.update(
-            verdict="found" if is_found else "none",
-            outcome="inconclusive" if is_found == wants_path else "fail",
+            verdict="found" if is_found else "none", outcome="inconclusive" if is_found == wants_path else "fail"
         )
         if job.so_far.outcome != "fail":
             self._test_the_pass()

@@ -28,9 +28,7 @@ def export(job: Job, *, faults: bool = False) -> str:
     if script is None:
         raise SpecError(
             job.diagnostic(
-                Code.LIMIT,
-                model.goal.span,
-                f"the formula is longer than the limit of {_MOST_CHARACTERS:,} characters",
+                Code.LIMIT, model.goal.span, f"the formula is longer than the limit of {_MOST_CHARACTERS:,} characters"
             )
         )
     return (

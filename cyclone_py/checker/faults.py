@@ -12,15 +12,7 @@ from cyclone_py.model.core import NOTHING, Check
 from cyclone_py.model.terms import Term
 from cyclone_py.results import Fault, Result
 from cyclone_py.system.core import Run, System
-from cyclone_py.system.faults import (
-    ENDINGS,
-    GUARDS,
-    STEPS,
-    claims_read_at,
-    fault_sites,
-    fault_system,
-    final_asserts,
-)
+from cyclone_py.system.faults import ENDINGS, GUARDS, STEPS, claims_read_at, fault_sites, fault_system, final_asserts
 
 
 def find_fault(job: Job, lengths: Sequence[int]) -> Result | None:

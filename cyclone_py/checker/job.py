@@ -47,15 +47,10 @@ class Job:
         try:
             return self.budget.supervise(lambda: work(self), on_poll)
         except (Undecided, TooLarge, MemoryError) as stop:
-            reason = {
-                TooLarge: "a number grew past the limit of its size",
-                MemoryError: "memory ran out",
-            }.get(type(stop), str(stop))
-            return (
-                replace(self.so_far, reason=self.so_far.reason or reason)
-                if self.so_far.outcome == "inconclusive"
-                else self.so_far
-            )
+            if self.so_far.outcome != "inconclusive":
+                return self.so_far
+            reason = "memory ran out" if isinstance(stop, MemoryError) else str(stop)
+            return replace(self.so_far, reason=self.so_far.reason or reason)
         except SpecError as error:
             return Result(self.model.source.name, "error", "error", diagnostics=error.diagnostics)
         except InternalError as error:

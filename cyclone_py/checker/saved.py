@@ -100,9 +100,7 @@ def replay_saved(simulation: Simulation, saved: Saved) -> Stop | None:
             )
             reason = next(iter(reasons), missing)
             return Stop(
-                step,
-                reason,
-                saved.ends_in_fault and step == len(saved.nodes) - 1 and reason.startswith("it faults"),
+                step, reason, saved.ends_in_fault and step == len(saved.nodes) - 1 and reason.startswith("it faults")
             )
     return None
 

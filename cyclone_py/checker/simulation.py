@@ -56,10 +56,7 @@ class _RandomOffer(Offer):
             return super().each(choice, low, high)
         self._take(choice, 1)
         anchor = min(max(0, low), high)
-        low, high = (
-            anchor - _RANDOM_SPREAD if low == -inf else low,
-            anchor + _RANDOM_SPREAD if high == inf else high,
-        )
+        low, high = (anchor - _RANDOM_SPREAD if low == -inf else low, anchor + _RANDOM_SPREAD if high == inf else high)
         if choice.sort == REAL:
             return [low + (high - low) * Fraction(self.random.randint(0, 100), 100)]
         return [self.random.randint(low, high)]

@@ -131,17 +131,15 @@ class Witnesses:
     def _initial(self, inputs: Mapping[Term, Any]) -> Values:
         found = {}
         for cell, term in self.model.starting.items():
-            try:
-                is_leaf = term.op in ("const", "var")
-                value = (
-                    self.replayer.value(term, (), inputs)
-                    if not is_leaf
-                    else term.value
-                    if term.op == "const"
-                    else inputs.get(term, default_value(term))
-                )
-            except Undetermined:
-                continue
+            if term.op == "const":
+                value = term.value
+            elif term.op == "var":
+                value = inputs.get(term, default_value(term))
+            else:
+                try:
+                    value = self.replayer.value(term, (), inputs)
+                except Undetermined:
+                    continue
             found[cell.value.name] = public(cell.value.type, value)
         return found
 
@@ -191,12 +189,7 @@ class Witnesses:
         edges = [
             model.edges[link.edge].span for link in (move.link, *model.links) if link and link.source == move.source
         ]
-        owners = [
-            *edges[:1],
-            *([] if move.link else [NOWHERE]),
-            model.nodes[self.node_entered(move)].span,
-            *edges,
-        ]
+        owners = [*edges[:1], *([] if move.link else [NOWHERE]), model.nodes[self.node_entered(move)].span, *edges]
         owners += [claim.span for claim in (*model.invariants, *(model.goal.asserts if model.goal else ()))]
         span = next((span for owner in (*owners, *model.divisions) for span in model.divisions.get(owner, ())), None)
         message = "the witness relies on a division by zero (or 0 ** 0), whose value is arbitrary"

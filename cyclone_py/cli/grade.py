@@ -41,10 +41,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     )
     with terminal.showing_progress(), closing(answers):
         graded = [
-            Graded(
-                name_of(spec),
-                _unmarked(names, "inconclusive", rows.reason) if isinstance(rows, Lost) else rows,
-            )
+            Graded(name_of(spec), _unmarked(names, "inconclusive", rows.reason) if isinstance(rows, Lost) else rows)
             for spec, rows in zip(specs, answers)
         ]
     form = arguments.format or {".csv": "csv", ".xml": "junit"}.get(

@@ -24,10 +24,9 @@ def main(argv: Sequence[str]) -> int:
     from cyclone_py.cli.terminal import Terminal
 
     terminal = Terminal(arguments.color)
+    command = import_module(f"cyclone_py.cli.{_MODULES.get(arguments.command, 'search')}")
     try:
-        return int(
-            import_module(f"cyclone_py.cli.{_MODULES.get(arguments.command, 'search')}").run(arguments, terminal)
-        )
+        return int(command.run(arguments, terminal))
     except Refusal as refusal:
         terminal.diagnostics(refusal.file, refusal.diagnostics)
         return 2

@@ -46,12 +46,7 @@ def _draw(name: str, arguments: Namespace, terminal: Terminal) -> str:
         limit = arguments.limit or (_MOST_PATHS if ending == ".html" else 1)
         with terminal.showing_progress():
             result = api.check(
-                model,
-                bound=arguments.bound,
-                timeout=seconds,
-                limit=limit,
-                values=True,
-                on_progress=terminal.tick,
+                model, bound=arguments.bound, timeout=seconds, limit=limit, values=True, on_progress=terminal.tick
             )
         if result.verdict == "error":
             raise InternalError(result.diagnostics[0].message)
@@ -61,8 +56,6 @@ def _draw(name: str, arguments: Namespace, terminal: Terminal) -> str:
     if ending == ".html":
         return page(model.core, result)
     text = dot(
-        model.core,
-        next(iter(shown_paths(result)), None),
-        result.fault.step if result and result.fault else None,
+        model.core, next(iter(shown_paths(result)), None), result.fault.step if result and result.fault else None
     )
     return svg(text) if ending == ".svg" else text

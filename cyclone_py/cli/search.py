@@ -54,15 +54,8 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         )
     if len(tasks) > 1 and not arguments.json:
         words = {0: "passed", 1: "failed", 3: "inconclusive", 2: "with errors", 70: "hit a bug"}
-        terminal.say(
-            [
-                line(
-                    f"{len(tasks)} files: "
-                    + ", ".join(f"{statuses.count(key)} {word}" for key, word in words.items() if key in statuses),
-                    STRONG,
-                )
-            ]
-        )
+        tally = ", ".join(f"{statuses.count(key)} {word}" for key, word in words.items() if key in statuses)
+        terminal.say([line(f"{len(tasks)} files: {tally}", STRONG)])
     return next(status for status in STATUS_ORDER if status in statuses)
 
 
@@ -100,11 +93,8 @@ def _in_workers(tasks: Sequence[_Task], arguments: Namespace, terminal: Terminal
     with closing(answers):
         for task, answer in zip(tasks, answers):
             if isinstance(answer, Lost):
-                statuses.append(
-                    _FileRun(task, arguments, terminal).show(
-                        Result(name_of(task.spec), "unknown", "inconclusive", reason=answer.reason)
-                    )
-                )
+                lost = Result(name_of(task.spec), "unknown", "inconclusive", reason=answer.reason)
+                statuses.append(_FileRun(task, arguments, terminal).show(lost))
             else:
                 statuses.append(answer[0])
                 answer[1].play(terminal)
@@ -198,11 +188,7 @@ class _FileRun:
         self.output.diagnostics(self.name, result.diagnostics)
         lines = result_lines(result, self.model.core if self.model else None, self.output.width)
         self.output.say(
-            [
-                *lines,
-                *([line(f"Trace Generated:{trace}")] if trace else []),
-                *[line()] * self.task.is_one_of_many,
-            ]
+            [*lines, *([line(f"Trace Generated:{trace}")] if trace else []), *[line()] * self.task.is_one_of_many]
         )
         return result.exit_status
 

@@ -57,7 +57,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
             else job.budget.supervise(lambda: session.wander(arguments.random))
         )
     except (Undecided, Blocked, TooLarge) as reason:
-        terminal.say([line(f"The simulation cannot go on: {str(reason) or 'a number grew too large'}.", UNSURE)])
+        terminal.say([line(f"The simulation cannot go on: {reason}.", UNSURE)])
         return 3
 
 
@@ -79,30 +79,19 @@ class _Session:
         stop = replay_saved(self.simulation, saved)
         if stop is None or stop.is_saved_fault:
             ending = f" At step {stop.step} {stop.reason}." if stop else ""
-            heading = line(
-                f"Confirmed: the model allows the saved run of {len(saved.nodes) - 1} step(s).{ending}", GOOD
-            )
+            text, status = f"Confirmed: the model allows the saved run of {len(saved.nodes) - 1} step(s).{ending}", 0
         else:
-            heading = line(
-                (
-                    f"The model stops allowing the saved run at step {stop.step} "
-                    f"({saved.nodes[stop.step]}): {stop.reason}."
-                ),
-                BAD,
-            )
-        self.terminal.say([heading, *self._path_lines()])
-        return int(stop is not None and not stop.is_saved_fault)
+            place = f"step {stop.step} ({saved.nodes[stop.step]})"
+            text, status = f"The model stops allowing the saved run at {place}: {stop.reason}.", 1
+        self.terminal.say([line(text, BAD if status else GOOD), *self._path_lines()])
+        return status
 
     def wander(self, steps: int) -> int:
         """Stops at the first broken invariant or fault."""
         simulation = self.simulation
         ending = self._take_random(steps + 1)
         self.terminal.say(
-            [
-                *([line(f"Run: {simulation.path()}", STRONG)] if simulation.moves else []),
-                *self._path_lines(),
-                *ending,
-            ]
+            [*([line(f"Run: {simulation.path()}", STRONG)] if simulation.moves else []), *self._path_lines(), *ending]
         )
         return int(
             not simulation.moves
@@ -117,10 +106,7 @@ class _Session:
                 return [line(f"The next step can fault: {fault_text(fault, self.file)}", BAD)]
             if not simulation.take_random(self.random):
                 return [
-                    line(
-                        "No step is enabled." if simulation.moves else "No starting values meet the spec.",
-                        UNSURE,
-                    )
+                    line("No step is enabled." if simulation.moves else "No starting values meet the spec.", UNSURE)
                 ]
             if simulation.broken():
                 break
@@ -200,8 +186,7 @@ class _Session:
         for pair in re.sub(r"\s*=\s*", "=", text).replace(",", " ").split():
             name, _, value = pair.partition("=")
             unknown = next(
-                (each for each in unknowns if each.value.name in (name, f"fresh({name})") and each not in given),
-                None,
+                (each for each in unknowns if each.value.name in (name, f"fresh({name})") and each not in given), None
             )
             if unknown is None:
                 names = ", ".join(each.value.name for each in unknowns[:_VALUES_SHOWN]) or "nothing"

@@ -87,10 +87,7 @@ def map_in_workers(
                 workers.append(_Worker(work, megabytes))
             for worker in workers:
                 if worker.task < 0 and started < len(tasks):
-                    worker.task, worker.deadline = (
-                        started,
-                        monotonic() + (seconds + _GRACE if seconds else inf),
-                    )
+                    worker.task, worker.deadline = (started, monotonic() + (seconds + _GRACE if seconds else inf))
                     worker.connection.send(tasks[started])
                     started += 1
             while shown in answers:

@@ -42,10 +42,7 @@ class Engines:
         self.spent = 0.0
 
     def race(
-        self,
-        engines: dict[str, Callable[[Meter], Iterator[T | None]]],
-        effort: float = inf,
-        choice: str | None = None,
+        self, engines: dict[str, Callable[[Meter], Iterator[T | None]]], effort: float = inf, choice: str | None = None
     ) -> Iterator[T]:
         choice = choice or self.choice
         allowed = {

@@ -26,10 +26,7 @@ class Race(Generic[T]):
     """
 
     def __init__(
-        self,
-        budget: Budget,
-        engines: Mapping[str, Callable[[Meter], Iterator[T | None]]],
-        effort: float = inf,
+        self, budget: Budget, engines: Mapping[str, Callable[[Meter], Iterator[T | None]]], effort: float = inf
     ) -> None:
         self.budget, self.effort = budget, effort
         self._meters = {name: Meter(budget, 0) for name in engines}
@@ -62,8 +59,8 @@ class Race(Generic[T]):
                         return
                 except OutOfTime:
                     raise
-                except TooLarge:
-                    raise Undecided("a number grew past the limit of its size") from None
+                except TooLarge as reason:
+                    raise Undecided(str(reason)) from None
                 except (Undecided, Undetermined) as reason:
                     del self._running[name]
                     if not self._running:
@@ -80,10 +77,6 @@ class Z3Context:
 
     def __init__(self) -> None:
         self._context: Any = None
-
-    @property
-    def is_loaded(self) -> bool:
-        return self._context is not None
 
     def __call__(self) -> Any:
         if self._context is None:

@@ -103,7 +103,7 @@ class StateGraph:
     def _outgrown(self) -> Exception:
         """A solver may choose values that keep the numbers small. With nothing to choose, it would only fill memory."""
         has_choices = any(action.choices for action in self.system.actions())
-        return Undetermined("a number grew past the limit of its size") if has_choices else TooLarge()
+        return Undetermined(str(TooLarge())) if has_choices else TooLarge()
 
     def _successors(self, key: Key, details: list[Transition] | None) -> list[int]:
         node, memory, state = key

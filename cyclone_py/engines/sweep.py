@@ -95,8 +95,7 @@ def dive(system: System, shape: Shape, length: int, meter: Meter) -> Generator[N
             depth = len(chain)
             on_course = shape.to_finish[length - depth]
             number = next(
-                (each for each in stack[-1] if graph.keys[each][0] in on_course and (each, depth) not in tried),
-                None,
+                (each for each in stack[-1] if graph.keys[each][0] in on_course and (each, depth) not in tried), None
             )
             if number is None:
                 stack.pop()

@@ -21,10 +21,7 @@ def tours(context: Any, system: System, meter: Meter) -> Iterator[Run | None]:
         for move in system.moves[node]
         if move.target in inner and move.target != node
     }
-    pairs = [
-        *keys,
-        *((node, start.target) for node in nodes if node in system.finish and (node in inner or not inner)),
-    ]
+    pairs = [*keys, *((node, start.target) for node in nodes if node in system.finish and (node in inner or not inner))]
     arcs = {pair: f"|{pair[0]} to {pair[1]}|" for pair in pairs}
     lines = [f"(declare-const {name} Bool)" for name in arcs.values()]
     for end in (0, 1):

@@ -10,7 +10,8 @@ class Undetermined(Exception):
 
 
 class TooLarge(Exception):
-    """A number has outgrown its limit."""
+    def __init__(self) -> None:
+        super().__init__("a number grew past the limit of its size")
 
 
 def bits(number: Number) -> int:

@@ -216,7 +216,3 @@ class Model(NamedTuple):
     operation_types: Mapping[tuple[int, int], str]
     # The divisions that may be by zero, by the span of their node, edge or claim; the setup's are under NOWHERE.
     divisions: Mapping[Span, Collection[Span]]
-
-    @property
-    def visible_cells(self) -> list[Term]:
-        return list(self.starting)

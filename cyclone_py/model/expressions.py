@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Self
 
-from cyclone_py import limits
 from cyclone_py.diagnostics import Code
 from cyclone_py.model import operators
 from cyclone_py.model.core import Variable
 from cyclone_py.model.frame import Frame, Operands, Place
 from cyclone_py.model.scope import ERROR, Function, Record, Scope, Value
 from cyclone_py.model.terms import Term
-from cyclone_py.model.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, REAL_TYPE, STRING_TYPE, Type
+from cyclone_py.model.type_names import named_type
+from cyclone_py.model.types import BOOL_TYPE, INT_TYPE, Type
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
 
@@ -19,7 +19,6 @@ from cyclone_py.syntax import tree
 BODY, FUNCTION, INITIALISER = "a node's body", "a function", "an initialiser"
 GUARD, FIELD, CLAIM = "a guard", "an edge's field", "an assert or invariant"
 WHERE, CONSTANT = "a variable's where", "a compile-time constant"
-_PLAIN_TYPES = {"int": INT_TYPE, "real": REAL_TYPE, "bool": BOOL_TYPE, "string": STRING_TYPE}
 
 
 class Expressions(ABC):
@@ -263,36 +262,7 @@ class Expressions(ABC):
     # Types and bound names
 
     def type_of(self, syntax: tree.TypeName) -> Type:
-        name, count = syntax.name.text, len(syntax.arguments)
-        if name == "enum":
-            members = tuple(member.text for member in syntax.members)
-            for position, member in enumerate(syntax.members):
-                if members.index(member.text) < position:
-                    self.scope.report(Code.DUPLICATE, member, f"'{member.text}' is already a member")
-            return Type("enum", members=members, limits=(0, len(members) - 1))
-        if name in _PLAIN_TYPES and not count:
-            return _PLAIN_TYPES[name]
-        if (name, count) in (("int", 2), ("bv", 1)):
-            sizes = [size for size in map(self.constant, syntax.arguments) if size is not None]
-            if len(sizes) < count:
-                return ERROR_TYPE
-            if name == "int":
-                return Type("int", limits=(sizes[0], sizes[1]))
-            if 1 <= sizes[0] <= limits.VECTOR_BITS:
-                return Type("bv", sizes[0])
-            code = Code.LIMIT if sizes[0] > 0 else Code.BAD_RANGE
-            return self.scope.report(code, syntax, f"a bit vector has 1 to {limits.VECTOR_BITS:,} bits").type
-        if count or name in ("bv", "char"):
-            hints = {
-                "int": "write int[lo,hi]",
-                "bv": "write bv[width]",
-                "scalar": "a scalar set needs a typedef",
-            }
-            return self.scope.report(Code.TYPE, syntax, hints.get(name, "'char' is not a type")).type
-        found = self.scope.lookup(syntax.name, "type")
-        if found and not isinstance(found, Type):
-            self.scope.report(Code.TYPE, syntax, f"'{name}' is not a type")
-        return found if isinstance(found, Type) else ERROR_TYPE
+        return named_type(self.scope, syntax, self.constant)
 
     def domain_of(self, syntax: tree.TypeName) -> Type:
         domain = self.type_of(syntax)

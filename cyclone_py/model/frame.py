@@ -68,14 +68,7 @@ class Frame:
             self.checks.append(check._replace(holds=holds))
 
     def require_within(
-        self,
-        kind: str,
-        value: Term,
-        limits: tuple[int, int],
-        subject: str,
-        span: Spanned,
-        *,
-        lazy: bool = False,
+        self, kind: str, value: Term, limits: tuple[int, int], subject: str, span: Spanned, *, lazy: bool = False
     ) -> None:
         holds = self.terms.between(self.terms.const(limits[0]), value, self.terms.const(limits[1]))
         if holds is not TRUE:

@@ -103,9 +103,7 @@ class Graph:
         pairs, fields = self._pairs(syntax), syntax.fields
         self.links += [Link(source, target, number) for source, target in pairs]
         edge = Edge(
-            syntax.name.text if syntax.name else None,
-            syntax.label.text if syntax.label else None,
-            span_of(syntax),
+            syntax.name.text if syntax.name else None, syntax.label.text if syntax.label else None, span_of(syntax)
         )
         if fields == _NO_FIELDS and not syntax.xta:
             return edge
@@ -159,10 +157,7 @@ class Graph:
                 kind, pick = INT_TYPE, variable(name.text, INT_TYPE, span_of(name), bounds)
                 offer.frame.require(
                     Check(
-                        "rule",
-                        terms.between(low, pick, high),
-                        Span(name.start, domain.end),
-                        "the pick is out of range",
+                        "rule", terms.between(low, pick, high), Span(name.start, domain.end), "the pick is out of range"
                     )
                 )
         self.scope.bind(name, kind, pick, "pick")

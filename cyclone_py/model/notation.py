@@ -43,9 +43,19 @@ def _text(term: Term, texts: dict[Term, str]) -> str:
     if op == "ite":
         # `sum` over one value turns a bool into 0 or 1.
         return f"({args[2]} + (sum (once : int[0,0]) {args[0]}) * ({args[1]} - {args[2]}))"
+    if op == "add":
+        return _sum(term, texts)
     if op in ("and", "or"):
         args = [text if arg.op in ("and", "or") else _bare(text, arg) for text, arg in zip(args, term.args)]
     return "(" + f" {_INFIX[op]} ".join(args) + ")"
+
+
+def _sum(term: Term, texts: dict[Term, str]) -> str:
+    text = ""
+    for part in term.args:
+        piece = _bare(texts[part], part) if part.op in ("mul", "neg") else texts[part]
+        text += f" - {piece[1:].removeprefix('1 * ')}" if piece[0] == "-" else f" + {piece}"
+    return f"({'-' * (text[1] == '-')}{text[3:]})"
 
 
 def _variable(term: Term) -> str:

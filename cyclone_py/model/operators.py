@@ -97,10 +97,7 @@ def binary(scope: Scope, operator: str, left: Value, right: Value, span: Spanned
     elif right.type.kind == "member" and left.type.kind == "enum":
         right = convert(scope, right, left.type, span)
     elif left.type.kind in _VECTORS and right.type.kind in _VECTORS:
-        left, right = (
-            _widened(scope.terms, left, right.type.width),
-            _widened(scope.terms, right, left.type.width),
-        )
+        left, right = (_widened(scope.terms, left, right.type.width), _widened(scope.terms, right, left.type.width))
     if "error" in (left.type.kind, right.type.kind):
         return ERROR
     try:

@@ -11,14 +11,7 @@ from cyclone_py.source import Excerpt
 Piece: TypeAlias = tuple[str, str]
 Line: TypeAlias = Sequence[Piece]
 
-GOOD, BAD, UNSURE, CHANGED, FAINT, STRONG = (
-    "bold green",
-    "bold red",
-    "bold yellow",
-    "bold cyan",
-    "dim",
-    "bold",
-)
+GOOD, BAD, UNSURE, CHANGED, FAINT, STRONG = ("bold green", "bold red", "bold yellow", "bold cyan", "dim", "bold")
 OUTCOME_STYLES = {"pass": GOOD, "fail": BAD, "inconclusive": UNSURE, "error": BAD}
 
 _EXCERPT_WIDTH = 120

@@ -109,10 +109,7 @@ def junit_text(graded: Sequence[Graded]) -> str:
             case = xml.SubElement(suite, "testcase", classname=printable(each.file), name=row.check)
             if row.status != "pass":
                 xml.SubElement(
-                    case,
-                    "error" if row.status == "error" else "failure",
-                    type=row.status,
-                    message=row.feedback,
+                    case, "error" if row.status == "error" else "failure", type=row.status, message=row.feedback
                 ).text = row.feedback
     xml.indent(root)
     document: bytes = xml.tostring(root, encoding="us-ascii", xml_declaration=True)

@@ -107,11 +107,7 @@ def dot(model: Model, path: Path | None = None, fault_step: int | None = None) -
     }
     for number, (source, target, edge) in enumerate(model.links):
         is_else = source in branching and not model.edges[edge].guard and not model.edges[edge].loop
-        text = [
-            *captions[edge],
-            *["[else]"] * is_else,
-            *([_step_list(steps[number])] if number in steps else []),
-        ]
+        text = [*captions[edge], *["[else]"] * is_else, *([_step_list(steps[number])] if number in steps else [])]
         looks = [f'id="e{number}"', *([f"label={_quoted(*(f' {each} ' for each in text))}"] if text else [])]
         looks += [f'color="{_MARK}"', f'fontcolor="{_MARK}"', "penwidth=2"] * (number in steps)
         lines.append(

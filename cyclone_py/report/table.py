@@ -43,18 +43,11 @@ def witness_table(path: Path, model: Model | None, width: int, fault_step: int |
             [*head, (f"  {text}" * bool(text), style), tail]
             for head, (text, style), tail in zip(
                 _padded(columns(heads, [0])),
-                [
-                    ("changes", STRONG),
-                    ("(see below)", FAINT),
-                    *((write.listing(new), CHANGED) for new in changed[1:]),
-                ],
+                [("changes", STRONG), ("(see below)", FAINT), *((write.listing(new), CHANGED) for new in changed[1:])],
                 tails,
             )
         ]
-        lines = [_trimmed(each) for each in lines] + [
-            line(),
-            *wrapped("step 0: " + write.listing(changed[0]), width),
-        ]
+        lines = [_trimmed(each) for each in lines] + [line(), *wrapped("step 0: " + write.listing(changed[0]), width)]
     for row in range(len(steps) - 1, 0, -1):
         if steps[row] - steps[row - 1] > 1:
             lines.insert(row + 1, line(f"  ... {steps[row] - steps[row - 1] - 1:,} steps, which --json lists", FAINT))

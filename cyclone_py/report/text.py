@@ -52,14 +52,8 @@ def result_lines(result: Result, model: Model | None, width: int = DEFAULT_WIDTH
         errors = sum(each.severity == "error" for each in result.diagnostics)
         return [line(f"{errors} error(s); nothing was checked.", BAD)]
     writer = _Writer(result, model, width)
-    lines = list(
-        {
-            "check": writer.check,
-            "prove": writer.proof,
-            "explain": writer.explanation,
-            "cover": writer.coverage,
-        }[result.command]()
-    )
+    parts = {"check": writer.check, "prove": writer.proof, "explain": writer.explanation, "cover": writer.coverage}
+    lines = list(parts[result.command]())
     if result.verdict == "unknown":
         lines.append(line(f"Unknown Result: {result.reason}.", UNSURE))
     elif result.reason and not result.early_breach:
@@ -104,8 +98,7 @@ class _Writer:
             yield from (
                 line(),
                 line(
-                    f"{result.outcome.capitalize()}: the goal has no counterexample, but {result.reason}.",
-                    self.style,
+                    f"{result.outcome.capitalize()}: the goal has no counterexample, but {result.reason}.", self.style
                 ),
             )
         elif result.verdict == "none" and not (result.consistency and result.consistency.cause):
@@ -192,10 +185,7 @@ class _Writer:
 
 
 def _consistency(found: Consistency) -> Iterator[Line]:
-    yield from (
-        line("Checking consistency..."),
-        line(f"Spec Consistency: {found.result} ({found.milliseconds} msc)"),
-    )
+    yield from (line("Checking consistency..."), line(f"Spec Consistency: {found.result} ({found.milliseconds} msc)"))
     if found.cause:
         yield line(f"Possible Cause: [ {''.join(f'(@label:{name}) ' for name in found.cause)}]")
     elif found.result != "unsure":

@@ -25,11 +25,7 @@ def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None
     lines += [f"(declare-var {symbol} {sort_name(sort)})" for symbol, sort in symbols.items()]
     rules = [_rule(text, move) for move in system.all_moves()]
     for node, action in system.finish.items():
-        body = [
-            _relation(text, node, NOW),
-            *_bounded(text, action.choices, NOW),
-            text.action(action, "finish"),
-        ]
+        body = [_relation(text, node, NOW), *_bounded(text, action.choices, NOW), text.action(action, "finish")]
         rules.append(f"(rule (=> {conjunction(body)} finished))")
     if text.printer.needs_arbitrary:
         raise Undecided("Spacer cannot reason about a division by zero")
@@ -80,15 +76,14 @@ def _read_answer(answer: Any, system: System) -> list[Term]:
     invariants = [TRUE] * len(system.names)
     for definition in answer.children() if z3.is_and(answer) else [answer]:
         body = definition.body() if z3.is_quantifier(definition) else definition
-        head, meaning = (
-            body.children()
-            if z3.is_eq(body)
-            else (body.arg(0), z3.BoolVal(False, body.ctx))
-            if z3.is_not(body)
-            else (body, None)
-        )
+        if z3.is_eq(body):
+            head, meaning = body.children()
+        elif z3.is_not(body):
+            head, meaning = body.arg(0), z3.BoolVal(False, body.ctx)
+        else:
+            continue
         name = head.decl().name() if z3.is_app(head) else ""
-        if name.startswith("node") and meaning is not None:
+        if name.startswith("node"):
             cells = {z3.get_var_index(argument): cell for argument, cell in zip(head.children(), system.cells)}
             invariants[int(name[4:])] = _Reader(system.terms, cells).term(meaning)
     return invariants

@@ -126,8 +126,7 @@ class Printer:
         is_whole = term.args[1].op == "to_real" or low == high
         is_complete = is_whole and len(spelt) == high - low + 1
         text = table_lookup(
-            [f"(= {b} {numeral(n, REAL)})" for n in spelt],
-            [*values, "0.0" if is_complete else f"(^ {a} {b})"],
+            [f"(= {b} {numeral(n, REAL)})" for n in spelt], [*values, "0.0" if is_complete else f"(^ {a} {b})"]
         )
         if not base.bounds[0] <= 0 <= base.bounds[1]:
             return text
@@ -185,8 +184,7 @@ class NarrowPrinter(Printer):
             index, (low, high) = self.sort_of(term.args[0]), self.ranges[term.args[0]]
             rows, entries = range(max(0, low), min(high + 1, len(args) - 2)), resized(width)[1:]
             return table_lookup(
-                [f"(= {args[0]} {numeral(i, index)})" for i in rows],
-                [*(entries[i] for i in rows), entries[-1]],
+                [f"(= {args[0]} {numeral(i, index)})" for i in rows], [*(entries[i] for i in rows), entries[-1]]
             )
         if op in ("eq", "lt", "le") and term.args[0].sort == INT:
             return f"({'=' if op == 'eq' else 'bvs' + op} {' '.join(resized(max(map(self.sort_of, term.args))))})"

@@ -43,10 +43,7 @@ class StepText:
         self.changing = [cell for cell in system.cells if cell in written or cell in self._monitors]
         # A cell that only the start writes has one symbol for the whole run.
         self.fixed = dict.fromkeys(
-            [
-                *(cell for cell in system.cells if cell not in written and cell not in self._monitors),
-                *system.switches,
-            ]
+            [*(cell for cell in system.cells if cell not in written and cell not in self._monitors), *system.switches]
         )
         self.arrivals: list[list[Move]] = [[] for _ in system.names]
         for move in system.all_moves():
@@ -147,10 +144,7 @@ class StepText:
                 support = source = self.node(move.source, THEN)
                 if self.has_own_literal(move):
                     support = self.taken(move, NOW, THEN)
-                    lines += [
-                        f"(declare-const {support} Bool)",
-                        f"(assert (=> {support} (and {source} {here})))",
-                    ]
+                    lines += [f"(declare-const {support} Bool)", f"(assert (=> {support} (and {source} {here})))"]
                     gated.setdefault(move.gate, []).append(support)
                 supports.setdefault(move.effect, []).append(support)
                 onward[move.source].append(support if self.has_own_literal(move) else here)

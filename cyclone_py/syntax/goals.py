@@ -114,9 +114,7 @@ def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserE
     )
     label = maybe(skip("@") - skip_word("label") + skip(":") + name)
     assertion = build(
-        label + word("assert") - maybe(word("some|always")) + expression + at_nodes + mark(";"),
-        "an assert",
-        _assert,
+        label + word("assert") - maybe(word("some|always")) + expression + at_nodes + mark(";"), "an assert", _assert
     )
     value = pp.Regex("=(?![=>])").set_name("'='").suppress() - formula
     let = build(skip_word("let") - name + maybe(value) + skip(";"), "a let", lambda *both: tree.Let(True, *both))

@@ -72,9 +72,7 @@ def _fields(parts: ExpressionGrammar) -> pp.ParserElement:
     most = expression | build(pp.Literal("*"), "'*'", lambda _: None)
     bounds = build(skip("(") - expression + pp.Opt(skip(",") - most) + skip(")"), "bounds", lambda *given: given)
     loop = build(
-        word("loop") - maybe(bounds, ()) + end,
-        "a loop",
-        lambda head, given: tree.Loop(given, head.start, head.end),
+        word("loop") - maybe(bounds, ()) + end, "a loop", lambda head, given: tree.Loop(given, head.start, head.end)
     )
     update = build(pp.And([expression]), "an update", as_statement)
     fields = build(
@@ -106,9 +104,7 @@ def _edges(parts: ExpressionGrammar) -> pp.ParserElement:
     targets = (closure | build(pp.Empty(), "no closure", lambda: None) + names).set_name("a node, '*' or '+'")
     arrow = pp.Regex("<?->").set_name("'->' or '<->'")
     edge = build(
-        word(keyword) - maybe(name) + skip("{") + names + arrow + targets + label + fields + label,
-        "an edge",
-        _edge,
+        word(keyword) - maybe(name) + skip("{") + names + arrow + targets + label + fields + label, "an edge", _edge
     )
     piece = build(maybe(name) + skip("->") + name + skip("{") + fields, "'->'", lambda *found: found)
     xta = pp.Regex(rf"(?:{keyword})\s+(?={WORD}\s*->)").suppress() - piece + pp.ZeroOrMore(skip(",") - piece)

@@ -36,11 +36,7 @@ def label_kind(pick: Term) -> str:
 
 def pick_label(move: Move, values: Sequence[Any]) -> Label:
     named = [
-        (
-            pick.value.name,
-            label_kind(pick),
-            pick.value.type.members[value] if pick.value.type.members else value,
-        )
+        (pick.value.name, label_kind(pick), pick.value.type.members[value] if pick.value.type.members else value)
         for pick, value in zip(move.gate.choices, values)
     ]
     return tuple(sorted(named))

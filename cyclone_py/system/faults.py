@@ -36,8 +36,7 @@ def claims_read_at(model: Model, node: int) -> list[Claim]:
     """In the order that they are read: preconditions first."""
     claims = [*(model.goal.asserts if model.goal else ()), *model.invariants]
     return sorted(
-        (claim for claim in claims if applies_at(claim, node)),
-        key=lambda claim: not is_precondition(model, claim),
+        (claim for claim in claims if applies_at(claim, node)), key=lambda claim: not is_precondition(model, claim)
     )
 
 
@@ -75,8 +74,7 @@ def fault_system(moves: Moves, sites: Sequence[str]) -> System:
         ending = Check("rule", terms.or_(faulted if STEPS in sites else FALSE, *fails))
         finish.update(
             dict.fromkeys(
-                model.goal.targets,
-                Action([each for reading in readings for each in reading.choices], [ending]),
+                model.goal.targets, Action([each for reading in readings for each in reading.choices], [ending])
             )
         )
     return system._replace(

@@ -27,7 +27,7 @@ class Moves:
         self.model, self.terms, self.in_force = model, model.terms, in_force
         self.setup = self.relaxed(model.setup)
         self.bodies = [self.relaxed(node.body) for node in model.nodes]
-        # For each node, when its exits' guards are read, and when its loop edge's range and guard are.
+        # For each loop's head, when its exits are on offer.
         self.exits_open: dict[int, Term] = {}
         self._some_pick: dict[int, Term] = {}
         self._effects: dict[tuple[int, int, Term | None], Action] = {}
@@ -65,14 +65,7 @@ class Moves:
         if numbers and any(not edges[link.edge].guard and link.edge != looping for _, link in links):
             otherwise = terms.not_(terms.or_(*[self._blocks(number) for number in numbers if number != looping]))
         return [
-            Move(
-                key,
-                source,
-                link.target,
-                link,
-                self._gate(link.edge, exits, otherwise),
-                self._effect(link, loop),
-            )
+            Move(key, source, link.target, link, self._gate(link.edge, exits, otherwise), self._effect(link, loop))
             for key, link in links
         ]
 

@@ -87,10 +87,7 @@ def without_unread_cells(system: System) -> System:
         for cell, following in zip(each.cells, (*each.cells[1:], each.cells[0])):
             if cell in sources:
                 sources[cell].append(following)
-    pending = [
-        *(term for action in actions for term in action.conditions),
-        *([system.alarm] if system.alarm else []),
-    ]
+    pending = [*(term for action in actions for term in action.conditions), *([system.alarm] if system.alarm else [])]
     seen = set(pending)
     while pending:
         term = pending.pop()
