@@ -7,9 +7,11 @@ import sys
 from fractions import Fraction
 
 import pytest
+import z3
 
 import cyclone_py
 from benchmarks import families, workloads
+from cyclone_py.engines import race
 from tests.support import SPECS, check, codes, cyclone, graph
 
 both_engines = pytest.mark.parametrize("engine", ["smt", "sweep"])
@@ -130,6 +132,22 @@ def test_a_tour_with_data_obeys_its_guards(engine):
       edge { A -> B, C } edge { C -> B } edge { B -> C where n == 0; }
       goal { enumerate for 2 condition (B^{1}, C^{1}) }"""
     assert list(map(str, check(body, engine=engine).paths)) == ["A->C->B"]
+
+
+@pytest.mark.parametrize("first_turn", [1, 30, 900])
+def test_a_solver_that_was_stopped_is_never_asked_again(monkeypatch, first_turn):
+    stopped, honest = [], z3.Solver.check
+
+    def watched(solver, *assumptions):
+        assert not any(solver is each for each in stopped)
+        answer = honest(solver, *assumptions)
+        stopped.extend([solver] * (answer == z3.unknown))
+        return answer
+
+    monkeypatch.setattr(z3.Solver, "check", watched)
+    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
+    safe, buggy = (cyclone_py.check(SPECS / f"{name}.cyc", engine="smt", bound=8) for name in ("mutex", "mutex_bug"))
+    assert stopped and (safe.outcome, buggy.paths[0].length) == ("pass", 6)
 
 
 def test_paths_are_counted_without_listing():

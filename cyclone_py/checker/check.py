@@ -181,7 +181,7 @@ class _Check:
         job = self.job
         job.budget.stage = "checking that the goal has a run"
         try:
-            if job.engines.first(job.system(runs_of(self.model, self.question)), self.goal.lengths):
+            if job.has_run(job.system(runs_of(self.model, self.question)), self.goal.lengths):
                 return False
         except Undecided as reason:
             self.doubts.append(f"the search for a run of the goal did not finish: {reason}")

@@ -84,7 +84,7 @@ def _checked_for_marks(job: Job, settings: Settings) -> Result:
     job.so_far = replace(result, outcome="inconclusive")
     if any(each.code is Code.MASKING_WHERE for each in result.diagnostics):
         return job.so_far
-    if job.engines.first(job.system(Question(range(len(job.model.nodes)))), [1]) is None:
+    if not job.has_run(job.system(Question(range(len(job.model.nodes)))), [1]):
         return replace(job.so_far, reason="the model cannot take a single step, so nothing was tested")
     return result
 

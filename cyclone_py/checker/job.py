@@ -6,6 +6,7 @@ from functools import cached_property
 from math import inf
 
 from cyclone_py.budget import Budget, Undecided
+from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import Code, Diagnostic, InternalError, SpecError
 from cyclone_py.engines.choice import Engines
 from cyclone_py.model.arithmetic import TooLarge
@@ -38,6 +39,13 @@ class Job:
 
     def system(self, question: Question) -> System:
         return build_system(self.moves, question)
+
+    def has_run(self, system: System, lengths: Sequence[int], effort: float = inf, choice: str | None = None) -> bool:
+        """A run that is never shown is replayed too, since an outcome rests on it."""
+        run = self.engines.first(system, lengths, effort, choice)
+        if run:
+            Witnesses(self.model, system).confirm(run)
+        return run is not None
 
     def diagnostic(self, code: Code, span: Spanned, message: str) -> Diagnostic:
         return Diagnostic(code, message, self.model.source.excerpt(span))

@@ -56,7 +56,7 @@ def prove(job: Job) -> Result:
     if doubt:
         raise doubt
     job.so_far = replace(job.so_far, verdict="none", engine=engines.latest, proof=_proof(job, system, answer))
-    if engines.first(job.system(runs_of(model, any_run(model))), [0]) is None:
+    if not job.has_run(job.system(runs_of(model, any_run(model))), [0]):
         return replace(job.so_far, reason="no run meets the goal's preconditions, so nothing was tested")
     if idle := [node.name for node in model.nodes if node.holds_idle_code]:
         return replace(job.so_far, reason=f"the code in '{idle[0]}' never ran, because the node has no modifier")

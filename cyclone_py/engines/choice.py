@@ -6,7 +6,7 @@ from itertools import islice
 from math import inf
 from typing import Any, NamedTuple, TypeVar
 
-from cyclone_py.budget import Budget, Meter, Undecided
+from cyclone_py.budget import Budget, Meter, OutOfTime, Undecided
 from cyclone_py.engines import sweep
 from cyclone_py.engines.coverage import Wanted, solved_cover, swept_cover
 from cyclone_py.engines.listing import Listed, Step, count_paths, list_paths
@@ -55,6 +55,10 @@ class Engines:
             for found in race:
                 self.latest = "sweep" if race.engine == "sweep" else "smt"
                 yield found
+        except OutOfTime:
+            # An interrupt reaches the whole context, so later searches get a new one.
+            self.z3 = Z3Context()
+            raise
         finally:
             self.latest = "sweep" if race.engine == "sweep" else "smt"
             self.spent += race.spent

@@ -1,7 +1,7 @@
 """A system as Horn clauses for Z3's Spacer, and Spacer's invariant as core terms."""
 
 from collections.abc import Generator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import z3
@@ -10,9 +10,12 @@ from cyclone_py.budget import Meter, Undecided
 from cyclone_py.model.terms import TRUE, Term, Terms
 from cyclone_py.model.types import BOOL, INT, REAL
 from cyclone_py.smt.printer import Printer, conjunction, sort_name
-from cyclone_py.smt.solver import metered, plain_number
+from cyclone_py.smt.solver import Attempt, metered, plain_number
 from cyclone_py.smt.step import NOW, THEN, StepText, at_step
 from cyclone_py.system.core import BEFORE, Move, System
+
+# These are turned off: each node's relation must survive, so that its invariant can be read back.
+_REWRITES = ("slice", "inline_linear", "inline_eager", "subsumption_checker", "tail_simplifier_pve")
 
 
 def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None, None, list[Term]]:
@@ -29,20 +32,16 @@ def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None
         rules.append(f"(rule (=> {conjunction(body)} finished))")
     if text.printer.needs_arbitrary:
         raise Undecided("Spacer cannot reason about a division by zero")
-    spacer = z3.Fixedpoint(ctx=context)
-    # Each node's relation must survive, so that its invariant can be read back.
-    spacer.set(
-        **{
-            "engine": "spacer",
-            "xform.slice": False,
-            "xform.inline_linear": False,
-            "xform.inline_eager": False,
-            "xform.subsumption_checker": False,
-            "xform.tail_simplifier_pve": False,
-        }
-    )
-    (query,) = spacer.parse_string("\n".join([*lines, *(at_step(rule, 1) for rule in rules), "(query finished)"]))
-    if (yield from metered(context, meter, spacer, lambda: spacer.query(query))) == z3.sat:
+    script = "\n".join([*lines, *(at_step(rule, 1) for rule in rules), "(query finished)"])
+    spacer: Any = None
+
+    def prepare() -> Attempt:
+        nonlocal spacer
+        spacer = z3.Fixedpoint(ctx=context)
+        spacer.set(engine="spacer", **{f"xform.{name}": False for name in _REWRITES})
+        return spacer, partial(spacer.query, *spacer.parse_string(script))
+
+    if (yield from metered(context, meter, prepare)):
         raise Undecided("Spacer found that an invariant can break")
     return _read_answer(spacer.get_answer(), system)
 

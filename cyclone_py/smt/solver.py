@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import inf
-from typing import Any
+from typing import Any, TypeAlias
 
 import z3
 
@@ -17,20 +17,30 @@ from cyclone_py.smt.printer import ARBITRARY, numeral
 # Z3 counts its own work, which unlike time is the same on every run.
 _RESOURCES_PER_EFFORT = 4
 _LARGEST_LIMIT = 2**32 - 1
+_OVERRUN = 0.5
+
+# A solver or a fixed-point engine, and the call to make on it.
+Attempt: TypeAlias = tuple[Any, Callable[[], Any]]
 
 
 def new_context() -> Any:
     return z3.Context()
 
 
-def metered(context: Any, meter: Meter, engine: Any, call: Callable[[], Any]) -> Generator[None, None, Any]:
-    """Make a solver call, pausing whenever the meter runs out. Never returns `unknown`."""
+def metered(context: Any, meter: Meter, prepare: Callable[[], Attempt]) -> Generator[None, None, bool]:
+    """Whether the call answers sat. Pauses whenever the meter runs out, and raises Undecided in place of `unknown`.
+
+    Z3 can lose assertions when it is stopped, so each try must come from `prepare` with an engine that never was.
+    """
     budget = meter.budget
     while True:
         if meter.spend(0):
             yield None
         budget.check()
-        allowed = min(int(meter.left * _RESOURCES_PER_EFFORT) + 1, _LARGEST_LIMIT) if meter.left < inf else 0
+        engine, call = prepare()
+        # Running over the turn is cheaper than starting again.
+        effort = max(meter.left, 0) + meter.grant * _OVERRUN
+        allowed = min(int(effort * _RESOURCES_PER_EFFORT) + 1, _LARGEST_LIMIT) if effort < inf else 0
         engine.set("rlimit", allowed)
         before = _resources(engine) if allowed else 0
         budget.interrupt = context.interrupt
@@ -41,18 +51,18 @@ def metered(context: Any, meter: Meter, engine: Any, call: Callable[[], Any]) ->
             answer, reason = z3.unknown, str(error)
         finally:
             budget.interrupt = None
-        if budget.is_cancelled or (answer == z3.unknown and budget.seconds_left <= 0):
-            raise OutOfTime
+        budget.check()
         used = _resources(engine) - before if allowed else 0
         meter.spend(used / _RESOURCES_PER_EFFORT + 100)
         if answer != z3.unknown:
-            return answer
+            return bool(answer == z3.sat)
         if allowed and (used >= allowed or "resource" in reason or "canceled" in reason):
             meter.spend(max(meter.left, 0))
         elif "memory" in reason:
             raise MemoryError
         else:
-            raise Undecided(f"the solver gave up ({reason.strip('()').splitlines()[0][:80]})")
+            cause = re.sub(r"^b['\"]|(\\n|\n).*", "", reason.strip("()"), flags=re.DOTALL)
+            raise Undecided(f"the solver gave up ({cause[:80]})")
 
 
 def _resources(engine: Any) -> int:
@@ -63,39 +73,57 @@ def _resources(engine: Any) -> int:
 class Solver:
     def __init__(self, context: Any, logic: str, *, preprocesses: bool = False) -> None:
         """Preprocessing takes time to set up, and serves only a first check without assumptions."""
-        self.context = context
-        if logic == "finite":
-            self._solver = z3.SolverFor("QF_FD", ctx=context)
+        self.context, self._logic, self._preprocesses = context, logic, preprocesses
+        self._scripts: list[str] = []
+        # The incremental solver, for as long as it has answered every check.
+        self._sound: Any = self._built()
+        self._answered: Any = None
+
+    def _built(self, *, with_tactics: bool = False) -> Any:
+        if self._logic == "finite" and not with_tactics:
+            solver = z3.SolverFor("QF_FD", ctx=self.context)
         else:
-            self._solver = (z3.Solver if preprocesses else z3.SimpleSolver)(ctx=context)
-        self._solver.set("ctrl_c", False)
-        self._answered = self._solver
+            solver = (z3.Solver if with_tactics or self._preprocesses else z3.SimpleSolver)(ctx=self.context)
+        solver.set("ctrl_c", False)
+        for script in self._scripts:
+            solver.from_string(script)
+        return solver
 
     def add(self, script: str) -> None:
         if script:
-            self._solver.from_string(script)
+            self._scripts.append(script)
+            if self._sound is not None:
+                self._sound.from_string(script)
 
     def check(self, assumptions: Sequence[str], meter: Meter) -> Generator[None, None, bool]:
         """Whether the script and the named Bools can hold. Raises Undecided."""
         literals = [z3.Bool(name.strip("|"), self.context) for name in assumptions]
-        self._answered = self._solver
+
+        def incrementally() -> Attempt:
+            solver = self._answered = self._built() if self._sound is None else self._sound
+            self._sound = None
+            return solver, lambda: solver.check(*literals)
+
+        def with_tactics() -> Attempt:
+            solver = self._answered = self._built(with_tactics=True)
+            solver.add(*literals)
+            return solver, solver.check
+
         try:
-            answer = yield from metered(self.context, meter, self._solver, lambda: self._solver.check(*literals))
+            is_sat = yield from metered(self.context, meter, incrementally)
         except OutOfTime:
             raise
         except Undecided:
             # Z3's tactics decide some problems that its incremental core cannot.
-            fresh = self._answered = z3.Solver(ctx=self.context)
-            fresh.set("ctrl_c", False)
-            fresh.add(*self._solver.assertions(), *literals)
-            answer = yield from metered(self.context, meter, fresh, fresh.check)
-        return bool(answer == z3.sat)
+            return (yield from metered(self.context, meter, with_tactics))
+        self._sound = self._answered
+        return is_sat
 
     def core(self) -> set[str] | None:
         """After unsat: assumptions that suffice for it, if the solver kept track."""
-        if self._answered is not self._solver:
+        if self._sound is None:
             return None
-        return {f"|{each.decl().name()}|" for each in self._solver.unsat_core()}
+        return {f"|{each.decl().name()}|" for each in self._sound.unsat_core()}
 
     def solution(self) -> "Solution":
         """Only after sat."""
