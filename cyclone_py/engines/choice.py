@@ -92,17 +92,17 @@ class Engines:
             engines["spacer"] = lambda meter: self._spacer_shortcut(system, meter)
         return only(self.race(engines, effort, self._choice_for(system, lengths, choice)))
 
-    def _spacer(self, system: System, meter: Meter) -> Iterator[Any]:
-        """Spacer starts afresh after every pause, so it sits out the short turns."""
-        for _ in range(_TURNS_BEFORE_SPACER):
-            yield None
+    def _spacer(self, system: System, turns_out: int, meter: Meter) -> Iterator[Any]:
+        """Spacer gets little done in the short first turns, so it sits them out."""
+        yield from [None] * turns_out
         from cyclone_py.engines.induction import spacer
 
         yield from spacer(self.z3(), system, meter)
 
     def _spacer_shortcut(self, system: System, meter: Meter) -> Iterator[None]:
         """Ends if the alarm never goes off, which settles every length. It does not try for long."""
-        for proof in islice(self._spacer(alarm_system(system), meter), _TURNS_BEFORE_SPACER + _TURNS_OF_SPACER):
+        turns = self._spacer(alarm_system(system), _TURNS_BEFORE_SPACER, meter)
+        for proof in islice(turns, _TURNS_BEFORE_SPACER + _TURNS_OF_SPACER):
             if proof:
                 return
             yield None
@@ -191,7 +191,7 @@ class Engines:
         # Constants stay, so that an invariant is inductive in the spec as it is written.
         sliced = without_unread_cells(system)
         return only(
-            self.race({"sweep": exhaustive, "induction": by_induction, "spacer": partial(self._spacer, sliced)})
+            self.race({"sweep": exhaustive, "induction": by_induction, "spacer": partial(self._spacer, sliced, 1)})
         )
 
 

@@ -8,8 +8,8 @@ from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from cyclone_py.budget import Meter
+from cyclone_py.engines.layers import Layers
 from cyclone_py.engines.states import ROOT, StateGraph
-from cyclone_py.engines.sweep import Layers
 from cyclone_py.system.core import Label, Run, System, pick_label
 from cyclone_py.system.shape import Shape
 

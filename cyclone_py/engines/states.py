@@ -41,6 +41,10 @@ class _Plan(NamedTuple):
     effort: float
 
 
+def grows_slowly(layer: int, following: int) -> bool:
+    return following <= 1.4 * layer + 4
+
+
 def _without_twins(
     ways: Sequence[tuple[State, State]], move: Move, twins: Sequence[tuple[Type, set[int]]]
 ) -> Sequence[tuple[State, State]]:

@@ -16,6 +16,8 @@ from cyclone_py.system.core import BEFORE, Move, System
 
 # These are turned off: each node's relation must survive, so that its invariant can be read back.
 _REWRITES = ("slice", "inline_linear", "inline_eager", "subsumption_checker", "tail_simplifier_pve")
+# Spacer does more work than a solver does for each unit that it counts.
+_RESOURCES_PER_EFFORT = 1.5
 
 
 def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None, None, list[Term]]:
@@ -41,7 +43,7 @@ def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None
         spacer.set(engine="spacer", **{f"xform.{name}": False for name in _REWRITES})
         return spacer, partial(spacer.query, *spacer.parse_string(script))
 
-    if (yield from metered(context, meter, prepare)):
+    if (yield from metered(context, meter, prepare, _RESOURCES_PER_EFFORT)):
         raise Undecided("Spacer found that an invariant can break")
     return _read_answer(spacer.get_answer(), system)
 

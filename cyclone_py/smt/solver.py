@@ -27,7 +27,9 @@ def new_context() -> Any:
     return z3.Context()
 
 
-def metered(context: Any, meter: Meter, prepare: Callable[[], Attempt]) -> Generator[None, None, bool]:
+def metered(
+    context: Any, meter: Meter, prepare: Callable[[], Attempt], rate: float = _RESOURCES_PER_EFFORT
+) -> Generator[None, None, bool]:
     """Whether the call answers sat. Pauses whenever the meter runs out, and raises Undecided in place of `unknown`.
 
     Z3 can lose assertions when it is stopped, so each try must come from `prepare` with an engine that never was.
@@ -40,7 +42,7 @@ def metered(context: Any, meter: Meter, prepare: Callable[[], Attempt]) -> Gener
         engine, call = prepare()
         # Running over the turn is cheaper than starting again.
         effort = max(meter.left, 0) + meter.grant * _OVERRUN
-        allowed = min(int(effort * _RESOURCES_PER_EFFORT) + 1, _LARGEST_LIMIT) if effort < inf else 0
+        allowed = min(int(effort * rate) + 1, _LARGEST_LIMIT) if effort < inf else 0
         engine.set("rlimit", allowed)
         before = _resources(engine) if allowed else 0
         budget.interrupt = context.interrupt
@@ -53,7 +55,7 @@ def metered(context: Any, meter: Meter, prepare: Callable[[], Attempt]) -> Gener
             budget.interrupt = None
         budget.check()
         used = _resources(engine) - before if allowed else 0
-        meter.spend(used / _RESOURCES_PER_EFFORT + 100)
+        meter.spend(used / rate + 100)
         if answer != z3.unknown:
             return bool(answer == z3.sat)
         if allowed and (used >= allowed or "resource" in reason or "canceled" in reason):
