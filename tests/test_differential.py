@@ -5,11 +5,13 @@ CYCLONE_SEEDS=first:last runs other seeds.
 
 import os
 import re
+from functools import partial
 
 import pytest
 import z3
 
 import cyclone_py
+from cyclone_py.engines import race
 from tests.reference.explorer import Explorer, TooBig, as_text
 from tests.reference.generator import random_spec
 from tests.reference.interpreter import Faulted
@@ -53,12 +55,12 @@ def expected_outcome(text, reference, paths):
     return "pass" if Explorer(text).paths(with_invariants=False) else "inconclusive"
 
 
-def compare_check(text, reference):
+def compare_check(text, reference, engines=("smt", "sweep")):
     fault = Explorer(text).shortest_fault()
     paths = reference.paths() if fault is None else set()
     outcome = expected_outcome(text, reference, paths) if fault is None else "fail"
     lengths, query = sorted({len(path) - 1 for path in paths}), reference.goal.query
-    for engine in ("smt", "sweep"):
+    for engine in engines:
         result = cyclone_py.check(text=text, engine=engine, values=True)
         assert result.verdict == ("fault" if fault is not None else "found" if paths else "none"), (engine, str(result))
         assert result.outcome == outcome, (engine, str(result))
@@ -80,6 +82,13 @@ def compare_check(text, reference):
 @over_seeds()
 def test_both_engines_give_the_reference_answer(first):
     hold(first, compare_check)
+
+
+@over_seeds(2)
+@pytest.mark.parametrize("first_turn", [10, 2_000])
+def test_engines_that_hand_over_in_mid_search_give_the_reference_answer(first, first_turn, monkeypatch):
+    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
+    hold(first, partial(compare_check, engines=["auto"]))
 
 
 def class_of(path):
