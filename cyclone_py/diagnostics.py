@@ -107,5 +107,6 @@ def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_case = {candidate.lower(): candidate for candidate in candidates if candidate != name}
-    close = get_close_matches(name.lower()[:80], by_case, n=1)
+    # Swapped letters are the likeliest slip.
+    close = sorted(get_close_matches(name.lower()[:80], by_case), key=lambda each: sorted(each) != sorted(name.lower()))
     return f"; did you mean '{by_case[close[0]]}'?" if close else ""

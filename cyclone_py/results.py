@@ -108,7 +108,7 @@ class Proof(NamedTuple):
 
 
 class Culprit(NamedTuple):
-    kind: str  # condition, assert, guard, constraint or where
+    kind: str  # condition, assert, guard, constraint, where, select or loop
     text: str
     at: Excerpt
 

@@ -28,6 +28,24 @@ def test_independent_errors_come_in_one_run_without_follow_ons():
     assert "did you mean 'count'?" in result.diagnostics[1].message
 
 
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        ("enum {Red, Green} e; start node A { e = Red; }", "did you mean '#Red'?"),
+        ("strat node A {}", "did you mean 'start'?"),
+        ("int x; start node A { for (int i = 0; i < 3; i++) { x++; } }", "'for (i : int[0,2])'"),
+        ('string s = "a";', "a string cannot be stored"),
+    ],
+)
+def test_a_common_slip_gets_one_error_with_a_hint(body, hint):
+    (error,) = check(body).diagnostics
+    assert hint in error.message
+
+
+def test_a_mistyped_command_gets_a_hint():
+    assert "did you mean 'prove'?" in cyclone("porve", SPECS / "wallet.cyc").stderr
+
+
 def test_the_caret_lines_up_after_tabs():
     lines = str(check("\tint x =\ty;" + TAIL)).splitlines()
     assert lines[0].startswith("<text>:2:10: error E006")

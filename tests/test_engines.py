@@ -115,6 +115,25 @@ def test_a_number_that_outgrows_the_limit_is_unknown():
     assert (result.verdict, result.reason) == ("unknown", "a number grew past the limit of its size")
 
 
+@pytest.mark.parametrize(
+    ("start", "update"), [("int x = 2", "x * x"), ("int x = 1", "x * 2"), ("real x = 1.0", "x / 2")]
+)
+def test_growing_numbers_hand_over_to_an_induction(start, update):
+    body = f"{start}; start node A {{}} edge {{ A -> A assign x = {update}; }} invariant positive {{ x > 0; }}"
+    assert cyclone_py.prove(text=graph(body)).proof.method == "k-induction"
+    assert check(body + "goal { check upto 30 }").outcome == "pass"
+
+
+def test_an_even_root_of_a_negative_number_is_arbitrary():
+    result = check(one_step("real y;", "y = (-4.0) ** 0.5;", "y == 7.0"))
+    assert (result.verdict, codes(result)) == ("found", ["W011"])
+
+
+def test_a_forced_sweep_that_cannot_rule_out_faults_shows_no_path():
+    body = "int a[3] = 0, k = 3; start node A {} edge { A -> A select i : int[0,a[k]]; } goal { check for 1 }"
+    assert (check(body, engine="sweep").verdict, check(body).fault.picks) == ("unknown", {})
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_successor_encoding_lists_exactly_the_tours(seed):
     chance = random.Random(seed)

@@ -23,6 +23,23 @@ def test_only_the_lines_that_conflict_are_blamed():
     assert blamed == [("where", "x < 10"), ("constraint", "x > 3"), ("guard", "x % 11 == 10")] and why.is_minimal
 
 
+@pytest.mark.parametrize(("field", "kind"), [("loop(5);", "loop"), ("select i : int[1,n];", "select")])
+def test_a_loop_or_an_empty_range_is_blamed_when_no_other_line_is(field, kind):
+    edges = "edge { A -> A %s } edge { A -> C }" if kind == "loop" else "edge { A -> C %s }"
+    assert [each.kind for each in explain(f"int n = 0; {LINE} {edges % field} goal {{ check upto 3 }}").lines] == [kind]
+
+
+@pytest.mark.parametrize("command", [cyclone_py.explain, cyclone_py.cover])
+def test_a_fault_is_reported_and_not_taken_for_a_missing_run(command):
+    result = command(text=graph("int[0,1] x = 0; start node A { x = 2; } edge { A -> A } goal { check for 1 }"))
+    assert result.verdict == "fault" and str(result).startswith("Fault found: <0> A")
+
+
+def test_a_guard_that_prevents_a_fault_is_blamed():
+    why = explain("int[0,2] x = 0; start node A {} edge { A -> A where x < 2; assign x++; } goal { check for 5 }")
+    assert ([each.text for each in why.lines], why.nearest.length) == (["x < 2"], 2)
+
+
 def test_a_vacuous_goal_is_explained():
     lines = cyclone_py.explain(CASES / "models" / "student_contradictory_asserts.cyc").explanation.lines
     assert [each.text for each in lines] == ["cash > 3", "cash < 2"]

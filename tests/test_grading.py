@@ -55,6 +55,17 @@ def test_a_model_that_cannot_move_earns_no_pass_for_having_no_path():
     assert results(stuck, write("right.cyc", CORRECT), "--checks", checks) == {"stuck": "inconclusive", "right": "pass"}
 
 
+def test_neither_a_final_mark_nor_a_division_by_zero_reaches_the_answer():
+    checks = write("x.checks", "check answer expect found { goal { assert x == 42; check for 1 reach (B) } }")
+    body = "int x = 0; start node A {} normal node B { x = %s; } final node C { x = 42; } edge { A -> B, C }"
+    files = [write(f"{name}.cyc", graph(body % code)) for name, code in zip("abc", ("42", "41", "1 / x"))]
+    assert results(*files, "--checks", checks) == {"a": "pass", "b": "fail", "c": "inconclusive"}
+
+
+def test_a_mistyped_folder_is_not_graded():
+    assert cyclone("test", "clas", "--checks", CHECKS).returncode == 2
+
+
 def test_a_broken_submission_cannot_stop_the_rest_and_none_writes_a_file():
     cubes = "int cash = 5; int x, y, z;"
     submissions = {

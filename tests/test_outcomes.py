@@ -162,6 +162,27 @@ def test_a_correct_model_gets_no_false_alarm(name):
     assert (result.outcome, codes(result)) == ("pass", [])
 
 
+@pytest.mark.parametrize("engine", ["auto", "smt"])
+def test_an_else_edge_beside_a_huge_select_is_found_dead(engine):
+    body = """int[0,9] n = 3; start node A {} node B {} final node C {}
+      edge { A -> B select i : int[0,1000000]; where i > n; } edge { A -> C } goal { check for 1 }"""
+    result = check(body, engine=engine)
+    assert result.verdict == "none" and "W009" in codes(result)
+
+
+def test_a_node_that_is_meant_to_be_unreachable_draws_no_warning():
+    body = COUNTER.replace("final ", "").replace("edge", "node Error {} edge") + "edge { B -> Error where n < 0; }"
+    assert check(body + "goal { check upto 5 reach (Error) }", expect="none", strict=True).outcome == "pass"
+    assert check(body + "invariant never { false; } in (Error) goal { check upto 5 }", strict=True).outcome == "pass"
+    assert codes(check(body + "goal { check upto 5 reach (Error) }")) == ["W007"]
+
+
+@pytest.mark.parametrize(("name", "code"), [("student_dead_guard", "W008"), ("bank_bug_masked_by_where", "W010")])
+def test_a_proof_comes_with_the_warnings_that_weaken_it(name, code):
+    result = cyclone_py.prove(CASES / "models" / f"{name}.cyc", timeout=None)
+    assert result.proved and code in codes(result)
+
+
 def test_prove_is_no_pass_when_no_run_can_start():
     text = graph(COUNTER + "invariant small { n < 2; } goal { assert initial(n) == 1; check upto 3 }")
     result = cyclone_py.prove(text=text)

@@ -38,6 +38,27 @@ def test_each_edge_that_is_off_says_why():
     assert "off -> D (line 5): the constraint n > 0 (line 2) does not hold" in output
 
 
+def test_an_else_edge_is_off_while_one_pick_of_a_million_passes():
+    body = "start node A {} node B {} final node C {} edge { A -> B select i : int[1,1000000]; where %s; }"
+    spec = graph(body + "edge { A -> C } goal { check for 1 }")
+    saved = write("run.json", cyclone("--json", "-", stdin=spec % "i * 2 == 15").stdout)
+    assert cyclone("simulate", write("open.cyc", spec % "i * 2 == 15"), "--replay", saved).returncode == 0
+    shut = write("shut.cyc", spec % "i * 2 == 14")
+    assert "Not taken: it is the else branch" in simulate(shut, "C").stdout
+    assert "at step 1 (C): it is the else branch" in cyclone("simulate", shut, "--replay", saved).stdout
+
+
+def test_a_random_run_finds_no_fault_that_a_precondition_excludes():
+    body = "int y; int[0,3] x = y; start node A {} edge { A -> A } goal { assert initial(y) == 2; check for 1 }"
+    assert cyclone("simulate", write("spec.cyc", graph(body)), "--random", 1).stdout.startswith("Run: A->A\n")
+
+
+def test_an_irrational_witness_is_refused_and_not_blamed_on_the_model():
+    spec = write("spec.cyc", graph("real y; start node A { y = 2.0 ** 0.5; } edge { A -> A } goal { check for 1 }"))
+    run = cyclone("simulate", spec, "--replay", write("run.json", cyclone("--json", spec).stdout))
+    assert run.returncode == 2 and "irrational" in run.stderr
+
+
 def test_the_user_sets_starting_and_fresh_values():
     spec = write("spec.cyc", graph("int x, y; start node A {} normal node B { fresh(y); y > x; } edge { A -> B }"))
     run = simulate(spec, "start x=40", "B y=40", "B y=42")

@@ -32,7 +32,8 @@ def test_example_is_short_and_right_and_draws_no_warning(path):
 
 @pytest.mark.parametrize("path", SAFE, ids=lambda path: path.stem)
 def test_safe_example_is_proved(path):
-    assert cyclone_py.prove(path, timeout=None).proved
+    result = cyclone_py.prove(path, timeout=None)
+    assert result.proved and not result.diagnostics
 
 
 @pytest.mark.parametrize("name", ["philosophers", "mutex", "mutex_bug", "lift", "retry", "queens"])

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from math import inf
 
+from cyclone_py import limits
 from cyclone_py.budget import Undecided
 from cyclone_py.checker.job import Job
 from cyclone_py.diagnostics import Code, Diagnostic
@@ -13,7 +15,7 @@ from cyclone_py.model.lints import equations, mistyped_message
 from cyclone_py.model.terms import FALSE, TRUE, variables_in
 from cyclone_py.system.core import Move, Run
 from cyclone_py.system.moves import ELSE_RULE, Moves
-from cyclone_py.system.questions import build_system, goal_question, satisfiability
+from cyclone_py.system.questions import any_run, build_system, goal_question, is_precondition, satisfiability
 from cyclone_py.system.ranges import is_plainly_impossible
 from cyclone_py.system.shape import Shape
 
@@ -22,16 +24,31 @@ _LEAST_EFFORT, _EFFORT_PER_GUARD = 400_000, 100_000
 
 
 class Advice:
-    def __init__(self, job: Job, bound: int) -> None:
-        self.job, self.model, self.bound = job, job.model, bound
+    def __init__(self, job: Job, bound: int | None, *, expects_no_path: bool = False) -> None:
+        """Without a bound, the advice is about runs of every length."""
+        self.job, self.model, self.bound = job, job.model, bound or limits.LENGTH
+        self.within = f" within {bound} steps" if bound else ""
+        # The spec's very claim is that no run gets to these nodes.
+        self.forbidden = {node for claim in job.model.invariants if claim.holds is FALSE for node in claim.nodes}
+        goal = job.model.goal
+        if expects_no_path and goal and not (job.model.invariants or goal.conditions):
+            self.forbidden.update(
+                goal.targets if all(is_precondition(job.model, each) for each in goal.asserts) else ()
+            )
         self.effort = _LEAST_EFFORT + job.engines.spent
         self.choice = "sweep" if job.engines.choice == "sweep" else "auto"
         self.distances = Shape(job.runs).steps_from_start
 
-    def warnings(self, *, is_thorough: bool) -> list[Diagnostic]:
+    def add_warnings(self, *, is_thorough: bool) -> None:
+        job = self.job
+        with suppress(Undecided):
+            found = [*job.so_far.diagnostics, *self._warnings(is_thorough)]
+            job.so_far = replace(job.so_far, diagnostics=sorted(found, key=lambda each: (each.line, each.column)))
+
+    def _warnings(self, is_thorough: bool) -> list[Diagnostic]:
         """What the bound leaves out matters only when nothing was found, so only then is that searched for."""
         self.job.budget.stage = "looking for slips"
-        moves = [move for move in self.job.runs.all_moves() if move.link]
+        moves = [move for move in self.job.runs.all_moves() if move.link and move.target not in self.forbidden]
         untaken = {move.key for move in moves if self.distances[move.source] >= (self.bound if is_thorough else inf)}
         if is_thorough:
             with suppress(Undecided):
@@ -59,7 +76,7 @@ class Advice:
         return keys
 
     def _gaps(self, moves: list[Move], untaken: set[int], is_thorough: bool) -> Iterator[Diagnostic]:
-        model, within = self.model, f" within {self.bound} steps" if is_thorough else ""
+        model, within = self.model, self.within if is_thorough else ""
         taken = [move for move in moves if move.key not in untaken]
         reached = {model.start, *(move.target for move in taken)}
         # Interleaving repeats one action from every node; a copy that cannot follow some node is no slip.
@@ -82,7 +99,7 @@ class Advice:
         # Nodes that lie behind another unreached node add nothing.
         borders = {move.target for move in moves if move.source in reached} - reached
         for number, node in enumerate(model.nodes):
-            if number in borders or (number not in reached and self.distances[number] == inf):
+            if number in borders or (number not in self.forbidden and self.distances[number] == inf):
                 yield self.job.diagnostic(Code.UNREACHED, node.span, f"no run{within} reaches '{node.name}'")
             if number in borders and number not in explained and self.distances[number] <= self.bound:
                 yield from self._blocking_equations(number)
@@ -142,7 +159,8 @@ class Advice:
         code = [model.setup, *(node.body for node in model.nodes), *(edge.update for edge in model.edges)]
         if not model.invariants or not any(check.kind == "where" for action in code for check in action.checks):
             return
-        question = goal_question(model)._replace(targets=range(len(model.nodes)))
+        question = goal_question(model) if self.within else any_run(model)
+        question = question._replace(targets=range(len(model.nodes)), invariants=model.invariants)
         lenient = build_system(Moves(model, lambda check: FALSE if check.kind == "where" else TRUE), question)
         with suppress(Undecided):
             run = self.job.engines.first(lenient, range(self.bound + 1), self.effort, self.choice)

@@ -1,12 +1,11 @@
 """`check`: the verdict on a goal, and the further searches that decide what it is worth."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 from typing import NamedTuple, TypeVar
 
-from cyclone_py.budget import Undecided
+from cyclone_py.budget import OutOfTime, Undecided
 from cyclone_py.checker.advice import Advice
 from cyclone_py.checker.consistency import check_consistency
 from cyclone_py.checker.faults import find_fault
@@ -84,6 +83,8 @@ class _Check:
             with self.job.budget.share(0.5):
                 return search()
         except Undecided as reason:
+            if self.job.engines.choice == "sweep" and not isinstance(reason, OutOfTime):
+                raise
             self.doubts.append(f"the search for {subject} did not finish: {reason}")
             return None
 
@@ -191,13 +192,9 @@ class _Check:
 
     def _advise(self) -> None:
         result = self.job.so_far
-        advice = Advice(self.job, self.bound)
         is_none = result.verdict == "none"
-        with suppress(Undecided):
-            found = advice.warnings(is_thorough=is_none and result.early_breach is None)
-            self.update(
-                diagnostics=sorted([*result.diagnostics, *found], key=lambda each: (each.line or 0, each.column or 0))
-            )
+        advice = Advice(self.job, self.bound, expects_no_path=is_none and self.settings.expect == "none")
+        advice.add_warnings(is_thorough=is_none and result.early_breach is None)
         if is_none and result.outcome == "pass":
             self.update(longer_runs=advice.has_longer_runs())
 

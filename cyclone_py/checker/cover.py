@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from cyclone_py.budget import Undecided
+from cyclone_py.checker.faults import find_fault
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses, edge_taken
 from cyclone_py.diagnostics import Code, SpecError
@@ -18,6 +19,8 @@ def cover(job: Job, bound: int | None) -> Result:
             job.diagnostic(Code.REQUEST, model.syntax.name, "the spec has no goal to take a bound from; give --bound")
         )
     bound = bound or (model.goal.lengths[-1] if model.goal else 0)
+    if fault := find_fault(job, range(1, bound + 1)):
+        return fault
     job.budget.stage = "covering the edges"
     missing, runs, reason = set(range(len(model.links))), list[Run](), None
     try:

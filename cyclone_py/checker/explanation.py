@@ -1,25 +1,28 @@
 """`explain`: which of the user's lines leave the goal without a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from cyclone_py import limits
 from cyclone_py.budget import Undecided
+from cyclone_py.checker.faults import find_fault
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.model.core import Check, Goal
-from cyclone_py.model.terms import Term, variable
+from cyclone_py.model.terms import FALSE, TRUE, Term, variable
 from cyclone_py.model.types import BOOL_TYPE
 from cyclone_py.results import Culprit, Explanation, Path, Result
 from cyclone_py.source import Span
 from cyclone_py.system.core import System
 from cyclone_py.system.moves import Moves
-from cyclone_py.system.questions import build_system, goal_question, runs_of
+from cyclone_py.system.questions import Question, build_system, goal_question, runs_of
 from cyclone_py.system.shape import Shape
 
 # Lines are dropped in this order, so that an explanation leans on the goal's own lines where it can.
 _KINDS = ("guard", "where", "constraint", "assert", "condition")
+# These are blamed only if no run is left even without all of the above.
+_STRUCTURAL_KINDS = ("select", "loop")
 _EFFORT_FOR_NEAREST = 5_000_000
 
 
@@ -27,6 +30,8 @@ def explain(job: Job) -> Result:
     model, goal = job.model, job.model.goal
     if goal is None:
         return replace(job.so_far, verdict=None, reason="the spec has no goal, so there is nothing to explain")
+    if fault := find_fault(job, goal.lengths):
+        return fault
     job.budget.stage = "looking for a run"
     question = runs_of(model, goal_question(model))
     system = job.system(question)
@@ -53,24 +58,35 @@ def explain(job: Job) -> Result:
         return report([], reason, is_minimal=True)
     report([], "the search for the lines to blame did not finish", is_minimal=False)
     job.budget.stage = "narrowing down the lines"
-    switches: dict[tuple[str, Span], Term] = {}
+    lines: Sequence[Culprit] = ()
+    for kinds, dropped in ((_KINDS, ()), (_STRUCTURAL_KINDS, _KINDS)):
+        for lines in _shrinking_blame(job, question, kinds, dropped):
+            if lines:
+                report(lines, None, is_minimal=False)
+        if lines:
+            return report(lines, None, is_minimal=True)
+    return report([], "on every walk, a fraction would be stored in an int", is_minimal=True)
+
+
+def _shrinking_blame(
+    job: Job, question: Question, kinds: Sequence[str], dropped: Sequence[str]
+) -> Iterator[list[Culprit]]:
+    """Ever fewer lines of these kinds that leave no run, with all lines of the dropped kinds left out."""
+    assert job.model.goal
+    source, switches = job.model.source, dict[tuple[str, Span], Term]()
 
     def in_force(check: Check) -> Term:
-        key = ("where" if check.kind == "domain" else check.kind, check.span)
-        if key not in switches:
-            switches[key] = variable("line", BOOL_TYPE, check.span)
-        return switches[key]
+        kind = "where" if check.kind == "domain" else check.kind
+        if kind not in kinds:
+            # No run faults, and a guard that prevents a fault should get the blame in its place.
+            return FALSE if kind in dropped or check.is_fault else TRUE
+        return switches.setdefault((kind, check.span), variable("line", BOOL_TYPE, check.span))
 
-    switched = build_system(Moves(model, in_force), question)
-    keys = sorted(switches, key=lambda key: (_KINDS.index(key[0]), key[1]))
-    switched = switched._replace(switches=[switches[key] for key in keys])
-    lines: list[Culprit] = []
-    for core in job.engines.cores(switched, goal.lengths):
+    system = build_system(Moves(job.model, in_force), question)
+    keys = sorted(switches, key=lambda key: (kinds.index(key[0]), key[1]))
+    for core in job.engines.cores(system._replace(switches=[switches[key] for key in keys]), job.model.goal.lengths):
         blamed = sorted((span, kind) for kind, span in keys if switches[kind, span] in core)
-        lines = [Culprit(kind, model.source.quote(span), model.source.excerpt(span)) for span, kind in blamed]
-        report(lines, None, is_minimal=False)
-    rules = "the loops' bounds, the ranges of picks and variables, or the rule that an int is whole leave no such run"
-    return report(lines, None if lines else rules, is_minimal=True)
+        yield [Culprit(kind, source.quote(span), source.excerpt(span)) for span, kind in blamed]
 
 
 def _graph_reason(job: Job, system: System, goal: Goal) -> str | None:

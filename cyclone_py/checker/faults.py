@@ -9,7 +9,7 @@ from cyclone_py.checker.witness import Witnesses, named
 from cyclone_py.diagnostics import InternalError
 from cyclone_py.evaluate.machine import State
 from cyclone_py.model.core import NOTHING, Check
-from cyclone_py.model.terms import Term
+from cyclone_py.model.terms import Term, variables_in
 from cyclone_py.results import Fault, Result
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.faults import ENDINGS, GUARDS, STEPS, claims_read_at, fault_sites, fault_system, final_asserts
@@ -49,6 +49,7 @@ def fault_result(job: Job, system: System, run: Run) -> Result:
     if move.suspect and not move.link:
         path = path._replace(values=[path.initial or {}])
     fault = describe_fault(witnesses, check, state, inputs, path.length)
+    read = variables_in([check.holds]) if is_in_guard else ()
     return replace(
         job.so_far,
         verdict="fault",
@@ -57,7 +58,7 @@ def fault_result(job: Job, system: System, run: Run) -> Result:
         engine=job.engines.latest,
         count=1,
         paths=[path],
-        fault=fault._replace(picks=named(move.gate.choices, inputs)) if is_in_guard else fault,
+        fault=fault._replace(picks=named([pick for pick in move.gate.choices if pick in read], inputs)),
         diagnostics=[*model.warnings, *witnesses.warnings],
     )
 

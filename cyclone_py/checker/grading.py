@@ -71,20 +71,24 @@ def _grade_one(
             for each in error.diagnostics
         ]
         return _refused(name, expected, joined, SpecError(*located))
+    if model.goal and (named := {each.text for each in entry.goal.query.reach}):
+        # A student's `final` marks must not add to the targets that the instructor named.
+        targets = tuple(number for number, node in enumerate(model.nodes) if node.name in named)
+        model = model._replace(goal=model.goal._replace(targets=targets))
     settings = Settings(limit=1, values=True, expect=expected, strict=strict)
     result = Job(model, budget).run(lambda job: _checked_for_marks(job, settings))
     return Mark(name, expected, result.outcome, result, model)
 
 
 def _checked_for_marks(job: Job, settings: Settings) -> Result:
-    """A submission earns no pass by removing the runs that the check is about."""
+    """A submission earns no pass by removing the runs that the check is about, or by an arbitrary value."""
     result = check(job, settings)
-    if result.outcome != "pass" or result.verdict != "none":
+    if result.outcome != "pass":
         return result
     job.so_far = replace(result, outcome="inconclusive")
-    if any(each.code is Code.MASKING_WHERE for each in result.diagnostics):
+    if any(each.code in (Code.MASKING_WHERE, Code.DIVISION_BY_ZERO) for each in result.diagnostics):
         return job.so_far
-    if not job.has_run(job.system(Question(range(len(job.model.nodes)))), [1]):
+    if result.verdict == "none" and not job.has_run(job.system(Question(range(len(job.model.nodes)))), [1]):
         return replace(job.so_far, reason="the model cannot take a single step, so nothing was tested")
     return result
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cyclone_py.budget import Undecided
+from cyclone_py.checker.advice import Advice
 from cyclone_py.checker.faults import fault_result
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses
@@ -60,7 +61,9 @@ def prove(job: Job) -> Result:
         return replace(job.so_far, reason="no run meets the goal's preconditions, so nothing was tested")
     if idle := [node.name for node in model.nodes if node.holds_idle_code]:
         return replace(job.so_far, reason=f"the code in '{idle[0]}' never ran, because the node has no modifier")
-    return replace(job.so_far, outcome="pass")
+    job.so_far = replace(job.so_far, outcome="pass")
+    Advice(job, None).add_warnings(is_thorough=True)
+    return job.so_far
 
 
 def _proof(job: Job, system: System, answer: Any) -> Proof:

@@ -67,7 +67,8 @@ def read_saved(text: str, number: int) -> Saved:
         len(saved.nodes)
     } or not saved.nodes:
         raise refuse("the path's lists do not all have one entry for each node")
-    if any(str(value).endswith("?") for values in (saved.initial.values(), *saved.choices) for value in values):
+    groups = (*saved.choices, *(each.values() for each in (saved.initial, *saved.values)))
+    if any(isinstance(value, str) and value.endswith("?") for values in groups for value in values):
         raise refuse("the path holds an irrational value, which cannot be replayed exactly")
     return saved
 

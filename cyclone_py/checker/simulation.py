@@ -18,7 +18,7 @@ from cyclone_py.model.terms import Term
 from cyclone_py.model.types import REAL
 from cyclone_py.results import Breach, EdgeTaken, Fault, Irrational, Path, Values
 from cyclone_py.system.core import BEFORE, Move, Run
-from cyclone_py.system.faults import failing, guard_reading
+from cyclone_py.system.faults import failing, guard_reading, opening
 from cyclone_py.system.questions import any_run, applies_at, satisfiability
 
 Inputs = Mapping[Term, Any]
@@ -125,6 +125,8 @@ class Simulation:
             state = self.replayer.take(move, self.state, inputs, len(self.moves))
         except Refused as refusal:
             raise Blocked(self._described(refusal, inputs)) from None
+        if self._skipped_a_check() and self._solved(self._parts(move), inputs) is None:
+            raise Blocked(self._why_not(move, inputs))
         self.moves.append(move)
         self.inputs.append(inputs)
         self.states.append(state)
@@ -178,8 +180,7 @@ class Simulation:
 
     def _complete(self, parts: Sequence[Action], given: Inputs) -> Inputs | None:
         """Values for the other choices with which the actions pass, one after another, from this state."""
-        terms, unknowns = self.model.terms, [each for part in parts for each in part.choices]
-        if all(each in given for each in unknowns):
+        if all(each in given for part in parts for each in part.choices):
             try:
                 state = self.state
                 for part in parts:
@@ -188,7 +189,17 @@ class Simulation:
                     )
             except Refused:
                 return None
-            return given
+            if not self._skipped_a_check():
+                return given
+        return self._solved(parts, given)
+
+    def _skipped_a_check(self) -> bool:
+        """Replay passes over what it cannot compute, since an engine vouched for it. Here nothing has yet."""
+        skipped, self.replayer.unchecked = self.replayer.unchecked, {}
+        return bool(skipped)
+
+    def _solved(self, parts: Sequence[Action], given: Inputs) -> Inputs | None:
+        terms = self.model.terms
         if any(not each.bounds[0] <= value <= each.bounds[1] for each, value in given.items()):
             return None
         known = {
@@ -223,7 +234,7 @@ class Simulation:
         source = self.model.source
         if check.is_fault:
             return "it faults: " + describe_fault(self.witnesses, check, self.state, inputs, 0).message
-        if check.kind == "rule":
+        if check.kind in ("rule", "loop", "select"):
             return check.subject
         kind = "where" if check.kind == "domain" else check.kind
         return (
@@ -233,7 +244,8 @@ class Simulation:
 
     def _fault(self, move: Move) -> Fault | None:
         reading = guard_reading(self.job.moves, move) if move.link else NOTHING
-        for before, suspect in ((NOTHING, reading), (move.gate, move.effect)):
+        effect = move.effect if move.link else opening(self.job.moves)
+        for before, suspect in ((NOTHING, reading), (move.gate, effect)):
             if any(check.is_fault for check in suspect.checks):
                 inputs = self._complete([before, failing(self.model.terms, suspect)], {})
                 check = None if inputs is None else self.replayer.first_failure(suspect.checks, self.state, inputs)

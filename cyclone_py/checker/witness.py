@@ -192,7 +192,7 @@ class Witnesses:
         owners = [*edges[:1], *([] if move.link else [NOWHERE]), model.nodes[self.node_entered(move)].span, *edges]
         owners += [claim.span for claim in (*model.invariants, *(model.goal.asserts if model.goal else ()))]
         span = next((span for owner in (*owners, *model.divisions) for span in model.divisions.get(owner, ())), None)
-        message = "the witness relies on a division by zero (or 0 ** 0), whose value is arbitrary"
+        message = "the witness relies on a division by zero or an undefined power, whose value is arbitrary"
         return Diagnostic(Code.DIVISION_BY_ZERO, message, model.source.excerpt(span or model.syntax.name))
 
 

@@ -1,10 +1,12 @@
 """The commands and their options."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from cyclone_py import limits
+from cyclone_py.diagnostics import did_you_mean
 from cyclone_py.version import __version__
 
 COMMANDS = {
@@ -109,4 +111,6 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--nocolor", action="store_false", dest="color", help="use no colour, as with NO_COLOR")
     parser.add_argument("--version", action="version", version=f"cyclone_py {__version__}")
     parser.set_defaults(command=command)
+    if argv[first + 1 :] and not is_named and argv[first].isalpha() and not os.path.exists(argv[first]):
+        parser.error(f"'{argv[first]}' is neither a command nor a file" + did_you_mean(argv[first], COMMANDS))
     return parser.parse_intermixed_args([*argv[:first], *argv[first + is_named :]])

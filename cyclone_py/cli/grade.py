@@ -24,6 +24,8 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         names = check_names(checks) if checks else [OWN_EXPECTATION]
     except SpecError as error:
         raise Refusal(arguments.checks, *error.diagnostics) from None
+    if missing := [name for name in arguments.files if name != "-" and not os.path.lexists(name)]:
+        raise refusal(missing[0], "there is no such file or folder")
     own_path = os.path.realpath(arguments.checks or "")
     specs = [spec for spec in find_specs(arguments.files) if os.path.realpath(name_of(spec)) != own_path]
     if not specs:

@@ -13,7 +13,9 @@ from cyclone_py.system.core import System
 
 def shrinking_cores(context: Any, system: System, lengths: Sequence[int], meter: Meter) -> Iterator[list[Term] | None]:
     """Ever smaller sets that leave no run; the last is minimal. Earlier switches are dropped first."""
-    session = Session(context, system, choose_encoding(system), meter, lengths)
+    # With lines switched off, a ranged int may leave the range that narrowing relies on.
+    has_ranges = any(cell.value.type.kind == "int" and cell.value.type.limits for cell in system.cells)
+    session = Session(context, system, choose_encoding(system, may_narrow=not has_ranges), meter, lengths)
     unrolling = session.unrolling
     yield from session.reach(lengths[-1])
     unrolling.add(

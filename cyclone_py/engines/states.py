@@ -1,6 +1,7 @@
 """The graph of a system's concrete states, explored on demand."""
 
 from collections.abc import Callable, Generator, Sequence
+from fractions import Fraction
 from itertools import compress
 from math import inf
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -10,7 +11,7 @@ from cyclone_py.evaluate.machine import Machine, Reading, State, Step
 from cyclone_py.evaluate.monitor import DEAD, Monitor
 from cyclone_py.evaluate.offers import Offer, TooMany
 from cyclone_py.evaluate.renaming import renamings, representative
-from cyclone_py.model.arithmetic import TooLarge, Undetermined
+from cyclone_py.model.arithmetic import TooLarge, Undetermined, bits
 from cyclone_py.model.terms import TRUE, Term
 from cyclone_py.model.types import Type
 from cyclone_py.system.core import BEFORE, Move, Run, System
@@ -22,6 +23,7 @@ Key: TypeAlias = tuple[int, int, State]
 ROOT = 0
 _MOST_BYTES = 600_000_000
 _MOST_VALUES_AT_ONCE = 5_000_000
+_STATES_PER_WEIGHING, _BITS_PER_EFFORT, _EFFORT_OF_A_FRACTION = 100, 64, 6
 _ONCE: tuple[tuple[State, State], ...] = (((), ()),)
 
 
@@ -76,6 +78,7 @@ class StateGraph:
         self._plans: list[_Plan | None] = [None] * len(system.moves)
         self._most_states = _MOST_BYTES // (330 + 10 * len(system.cells))
         self._effort_per_state = 1.5 + len(system.cells) / 40 + sum(6 + each.size / 3 for each in self.renamings)
+        self._effort_of_numbers = self._next_weighing = 0
         # A watch without choices changes nothing in a state that it has already seen.
         self._watch_is_idempotent = not any(action.choices for action in system.watch) and not self.renamings
 
@@ -105,9 +108,9 @@ class StateGraph:
             raise self._outgrown() from None
 
     def _outgrown(self) -> Exception:
-        """A solver may choose values that keep the numbers small. With nothing to choose, it would only fill memory."""
-        has_choices = any(action.choices for action in self.system.actions())
-        return Undetermined(str(TooLarge())) if has_choices else TooLarge()
+        """A solver may find an induction, or values that keep the numbers small. Otherwise it would only get stuck."""
+        has_hope = self.system.is_safety or any(action.choices for action in self.system.actions())
+        return Undetermined(str(TooLarge())) if has_hope else TooLarge()
 
     def _successors(self, key: Key, details: list[Transition] | None) -> list[int]:
         node, memory, state = key
@@ -146,8 +149,17 @@ class StateGraph:
                         found.append(number)
         if len(keys) > self._most_states:
             raise Undetermined(f"it has more than {self._most_states:,} states")
-        self.meter.spend(effort + len(found) * self._effort_per_state + offer.offered / 2)
+        if len(keys) >= self._next_weighing:
+            self._weigh(state)
+        self.meter.spend(effort + len(found) * (self._effort_per_state + self._effort_of_numbers) + offer.offered / 2)
         return found
+
+    def _weigh(self, state: State) -> None:
+        """Fractions and long numbers make a state dearer. Looking at one state now and then is enough."""
+        self._next_weighing = len(self.keys) + _STATES_PER_WEIGHING
+        self._effort_of_numbers = sum(
+            bits(value) // _BITS_PER_EFFORT + _EFFORT_OF_A_FRACTION * isinstance(value, Fraction) for value in state
+        )
 
     def patiently(self, work: Callable[[], T]) -> Generator[None, None, T]:
         """Do the work, waiting for a larger turn if it has too many choices for this one."""

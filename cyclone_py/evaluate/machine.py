@@ -11,7 +11,7 @@ from cyclone_py.evaluate.term_code import Writer
 from cyclone_py.model import arithmetic
 from cyclone_py.model.arithmetic import TooLarge, Undetermined
 from cyclone_py.model.core import Action, Check
-from cyclone_py.model.terms import Term, default_value
+from cyclone_py.model.terms import Term, default_value, variables_in
 from cyclone_py.model.types import Number
 
 State: TypeAlias = tuple[Any, ...]
@@ -67,6 +67,8 @@ class Machine:
         return self._compiled[key]  # type: ignore[no-any-return]
 
     def _search_for(self, quantifier: Term) -> object:
+        if any(each not in self.slots and each not in quantifier.value for each in variables_in(quantifier.args)):
+            raise Undetermined("whether some pick passes depends on values that are still to be chosen")
         writer = ActionWriter(self.slots, (), self._namespace, self._search_for)
         writer.write(Action(quantifier.value, [Check("rule", quantifier.args[0])]), first_only=True)
         return self._finish(writer)

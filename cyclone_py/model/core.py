@@ -17,7 +17,8 @@ class Check(NamedTuple):
     """Something that must hold for a run to go on.
 
     Kinds: `constraint`, `guard`, `assert`, `where` (after a write), `domain` (a `where` on a free value),
-    `rule` (the language's own), and the faults `range` and `index`, in which `value` left `limits`.
+    `select` (a pick's range), `loop`, `rule` (the language's own), and the faults `range` and `index`,
+    in which `value` left `limits`.
     """
 
     kind: str

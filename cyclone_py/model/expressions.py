@@ -81,7 +81,9 @@ class Expressions(ABC):
             inner.frame.set(local.cells[0], self.frame.get(local.cells[0]))
         term = inner.integer(syntax)
         if term and (term.op != "const" or inner.frame.reads_run or inner.frame.checks):
-            message = "this must be a compile-time constant, so it cannot depend on a variable or a pick"
+            message = (
+                "this must be a compile-time constant, so it cannot depend on a variable, a pick or a division by zero"
+            )
             self.scope.report(Code.NOT_CONSTANT, syntax, message)
             return None
         return term.value if term else None

@@ -157,7 +157,10 @@ class Graph:
                 kind, pick = INT_TYPE, variable(name.text, INT_TYPE, span_of(name), bounds)
                 offer.frame.require(
                     Check(
-                        "rule", terms.between(low, pick, high), Span(name.start, domain.end), "the pick is out of range"
+                        "select",
+                        terms.between(low, pick, high),
+                        Span(name.start, domain.end),
+                        "the pick is out of range",
                     )
                 )
         self.scope.bind(name, kind, pick, "pick")

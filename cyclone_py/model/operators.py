@@ -59,7 +59,8 @@ def convert(scope: Scope, value: Value, target: Type, span: Spanned) -> Value:
     if source.kind == target.kind == "enum" and set(source.members) <= set(target.members):
         positions = [terms.const(target.members.index(member)) for member in source.members]
         return Value(target, terms.at(value.term, *positions))
-    return _mismatch(scope, span, f"expected {target}, found {source}", source, target)
+    problem = "a string cannot be stored" if source == target else f"expected {target}, found {source}"
+    return _mismatch(scope, span, problem, source, target)
 
 
 def _mismatch(scope: Scope, span: Spanned, message: str, *types: Type) -> Value:
@@ -164,5 +165,9 @@ def _power(terms: Terms, base: Term, exponent: Term) -> Term:
             product = terms.mul(product, base) if digit == "1" else product
         return product
     power = terms.pow(terms.to_real(base), terms.to_real(exponent))
+    if exponent.op == "const" and exponent.value.denominator % 2 == 0:
+        # A negative number has no even root, so the value is as arbitrary as that of a division by zero.
+        real, zero = terms.to_real(base), terms.const(0, REAL)
+        return terms.ite(terms.less(real, zero, or_equal=False), terms.divide("div", real, zero), power)
     is_whole = base.sort == INT and power.op == "const" and power.value.denominator == 1
     return terms.floor(power) if is_whole else power

@@ -84,7 +84,8 @@ class Scope:
             message = f"'{name.text}' cannot be used until its declaration on line {line} is complete"
             self.report(Code.UNKNOWN_NAME, name, message)
         elif found is None:
-            self.unknown(kind, name, [*self.locals, *self.globals])
+            members = [f"#{member}" for each in self.variables for member in each.type.members]
+            self.unknown(kind, name, [*self.locals, *self.globals, *members])
         return found
 
     def declare(self, name: tree.Name, meaning: Meaning) -> None:

@@ -56,7 +56,7 @@ def _path_feedback(path: Path, mark: Mark) -> str:
     if path.broken or mark.result.fault:
         return f"path: {path}{picks}"
     ending = f"; it ends with {write.listing(path.values[-1], _VALUES_NAMED)}" if path.values[-1] else ""
-    return f"a path that should not exist: {path}{picks}{ending}"
+    return f"{'path' if mark.expected == 'found' else 'a path that should not exist'}: {path}{picks}{ending}"
 
 
 def table_text(graded: Sequence[Graded]) -> str:

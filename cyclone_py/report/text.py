@@ -53,7 +53,7 @@ def result_lines(result: Result, model: Model | None, width: int = DEFAULT_WIDTH
         return [line(f"{errors} error(s); nothing was checked.", BAD)]
     writer = _Writer(result, model, width)
     parts = {"check": writer.check, "prove": writer.proof, "explain": writer.explanation, "cover": writer.coverage}
-    lines = list(parts[result.command]())
+    lines = list(parts["check" if result.fault else result.command]())
     if result.verdict == "unknown":
         lines.append(line(f"Unknown Result: {result.reason}.", UNSURE))
     elif result.reason and not result.early_breach:
@@ -126,7 +126,7 @@ class _Writer:
     def proof(self) -> Iterator[Line]:
         result, proof = self.result, self.result.proof
         if result.paths:
-            yield from self._shown("Fault found" if result.fault else "Counter-example found", result.paths[0])
+            yield from self._shown("Counter-example found", result.paths[0])
         elif proof and self.model and result.outcome == "pass":
             claims = ", ".join(claim.name or "" for claim in self.model.invariants) or "no range or index fault"
             yield [("Proved for runs of every length", self.style), (f": {claims}", "")]

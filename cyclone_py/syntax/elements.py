@@ -121,7 +121,8 @@ class Recover(pp.ParseElementEnhance):
 
 def after_statement(text: str, start: int, error: int) -> int:
     """Where the statement that begins at `start` seems to end."""
-    depth = 0
+    depth, header = 0, re.compile(r"for\s*\([^(){}]*\)").match(text, start)
+    start = header.end() - 1 if header else start
     for found in re.compile(rf"[;{{}}]|(?m:^[ \t]*(?:{ITEM_WORDS}|check|enumerate)\b)").finditer(text, start + 1):
         depth += {"{": 1, "}": -1}.get(found[0], 0)
         if depth < 0 or len(found[0]) > 1:

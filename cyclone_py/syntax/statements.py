@@ -16,6 +16,7 @@ from cyclone_py.syntax.elements import (
     many,
     mark,
     maybe,
+    refuse,
     skip,
     skip_word,
     word,
@@ -83,7 +84,8 @@ def statement_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.Pa
         lambda head, value: tree.Return(value, head.start, value.end),
     )
     simple = build(expression - skip(";"), "a statement", as_statement)
-    statement <<= (conditional | repeat | result | variables | simple).set_name("a statement")
+    c_style = refuse(r"for\s*\([^;:()]*;", "'for' ranges over a domain, as in 'for (i : int[0,2])'")
+    statement <<= (conditional | c_style | repeat | result | variables | simple).set_name("a statement")
 
     record = build(
         word("record") - name + skip("{") + variables + many(variables) + skip("}") + mark(";"),

@@ -46,7 +46,7 @@ def final_asserts(model: Model) -> list[Claim]:
 
 def fault_system(moves: Moves, sites: Sequence[str]) -> System:
     model, terms, faulted = moves.model, moves.terms, monitor("faulted!")
-    start = moves.start(_opening(moves))
+    start = moves.start(opening(moves))
     system = base_system(moves, [start], [faulted])
     pit, keys = len(model.nodes), iter(range(start.key + 1, 4 * start.key + 4))
     twins: dict[Action, Action] = {}
@@ -86,7 +86,7 @@ def fault_system(moves: Moves, sites: Sequence[str]) -> System:
     )
 
 
-def _opening(moves: Moves) -> Action:
+def opening(moves: Moves) -> Action:
     """The setup and the start node. Asserts on starting values bind before an initialiser can fault."""
     model, terms = moves.model, moves.terms
     assert model.start is not None

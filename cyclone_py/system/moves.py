@@ -43,7 +43,7 @@ class Moves:
         return Action(action.choices, [self.relaxed_check(check) for check in action.checks], action.writes)
 
     def relaxed_check(self, check: Check) -> Check:
-        if check.kind == "rule" or check.is_fault or check.holds is TRUE:
+        if check.kind == "rule" or check.holds is TRUE:
             return check
         return check._replace(holds=self.terms.implies(self.in_force(check), check.holds))
 
@@ -58,34 +58,39 @@ class Moves:
         )
         looping = next((number for number in numbers if edges[number].loop), None)
         loop = edges[looping].loop if looping is not None else None
-        exits = otherwise = TRUE
+        otherwise = TRUE
         if loop and looping is not None:
             stays = terms.and_(self.below(loop, loop.most), self._blocks(looping))
-            exits = self.exits_open[source] = terms.and_(terms.not_(self.below(loop, loop.least)), terms.not_(stays))
+            self.exits_open[source] = terms.and_(terms.not_(self.below(loop, loop.least)), terms.not_(stays))
         if numbers and any(not edges[link.edge].guard and link.edge != looping for _, link in links):
             otherwise = terms.not_(terms.or_(*[self._blocks(number) for number in numbers if number != looping]))
         return [
-            Move(key, source, link.target, link, self._gate(link.edge, exits, otherwise), self._effect(link, loop))
+            Move(key, source, link.target, link, self._gate(link, loop, otherwise), self._effect(link, loop))
             for key, link in links
         ]
 
     def below(self, loop: Loop, count: int | None) -> Term:
         return TRUE if count is None else self.terms.less(loop.counter, self.terms.const(count), or_equal=False)
 
-    def _gate(self, number: int, exits: Term, otherwise: Term) -> Action:
+    def _loop_rule(self, loop: Loop, holds: Term, failure: str) -> Check:
+        return self.relaxed_check(Check("loop", holds, loop.counter.value.span, f"the loop {failure}"))
+
+    def _gate(self, link: Link, loop: Loop | None, otherwise: Term) -> Action:
+        source, _, number = link
         edge, terms = self.model.edges[number], self.terms
-        if exits is otherwise is TRUE and not (edge.guard or edge.picks or edge.loop):
+        if otherwise is TRUE and not (edge.guard or edge.picks or loop):
             return NOTHING
         guard = self.relaxed_check(edge.guard) if edge.guard else None
         if edge.loop:
-            rules = [Check("rule", self.below(edge.loop, edge.loop.most), subject="the loop has run its most times")]
+            rules = [self._loop_rule(edge.loop, self.below(edge.loop, edge.loop.most), "has run its most times")]
             guard = guard and guard._replace(holds=terms.or_(self.below(edge.loop, edge.loop.least), guard.holds))
         else:
-            rules = [Check("rule", exits, subject="the loop must run again")]
+            rules = [self._loop_rule(loop, self.exits_open[source], "must run again")] if loop else []
             rules += [] if guard else [Check("rule", otherwise, subject=ELSE_RULE)]
         key = (number, *rules)
         if key not in self._gates:
-            self._gates[key] = Action(edge.picks, [*rules, *_ranges(edge), *([guard] if guard else [])]) or NOTHING
+            checks = [*rules, *map(self.relaxed_check, _ranges(edge)), *([guard] if guard else [])]
+            self._gates[key] = Action(edge.picks, checks) or NOTHING
         return self._gates[key]
 
     def _blocks(self, number: int) -> Term:
