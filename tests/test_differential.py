@@ -183,7 +183,9 @@ def compare_explanation(text, reference):
 
 
 @over_seeds()
-def test_explanations_are_unsatisfiable_and_minimal(first):
+@pytest.mark.parametrize("first_turn", [race.FIRST_TURN, 300])
+def test_explanations_are_unsatisfiable_and_minimal(first, first_turn, monkeypatch):
+    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
     hold(first, compare_explanation, faults=False, invariants=False)
 
 

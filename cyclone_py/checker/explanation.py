@@ -9,6 +9,7 @@ from cyclone_py.budget import Undecided
 from cyclone_py.checker.faults import find_fault
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses
+from cyclone_py.engines.cores import shrinking_cores
 from cyclone_py.model.core import Check, Goal
 from cyclone_py.model.terms import FALSE, TRUE, Term, variable
 from cyclone_py.model.types import BOOL_TYPE
@@ -84,7 +85,8 @@ def _shrinking_blame(
 
     system = build_system(Moves(job.model, in_force), question)
     keys = sorted(switches, key=lambda key: (kinds.index(key[0]), key[1]))
-    for core in job.engines.cores(system._replace(switches=[switches[key] for key in keys]), job.model.goal.lengths):
+    system = system._replace(switches=[switches[key] for key in keys])
+    for core in shrinking_cores(job.engines, system, job.model.goal.lengths):
         blamed = sorted((span, kind) for kind, span in keys if switches[kind, span] in core)
         yield [Culprit(kind, source.quote(span), source.excerpt(span)) for span, kind in blamed]
 

@@ -12,7 +12,6 @@ from cyclone_py.engines.coverage import Wanted, solved_cover, swept_cover
 from cyclone_py.engines.listing import Listed, Step, count_paths, list_paths
 from cyclone_py.engines.race import Race, Z3Context
 from cyclone_py.engines.states import StateGraph
-from cyclone_py.model.terms import Term
 from cyclone_py.system.core import Run, System, alarm_system
 from cyclone_py.system.shape import Shape, is_tour
 from cyclone_py.system.simplify import simplify, without_unread_cells
@@ -168,12 +167,6 @@ class Engines:
             "smt": lambda meter: solved_cover(self.z3, system, bound, wanted, meter, extend=extend),
         }
         return self.race(engines, effort, choice)
-
-    def cores(self, system: System, lengths: Sequence[int]) -> Iterator[list[Term]]:
-        from cyclone_py.engines.cores import shrinking_cores
-
-        system = without_unread_cells(system)
-        return self.race({"smt": lambda meter: shrinking_cores(self.z3(), system, lengths, meter)}, choice="smt")
 
     def prove(self, system: System) -> Any:
         """A shortest Run, or a proof (Exhausted or Inductive) that there is none."""
