@@ -14,6 +14,7 @@ from cyclone_py.system.ranges import prove_ranges
 from cyclone_py.system.shape import Shape
 
 _EFFORT_OF_A_DIVE, _MISSES_OF_A_DIVE = 60_000, 300
+_EFFORT_BEFORE_TRUST = 2_000_000
 
 
 def sweep(system: System, lengths: Sequence[int], meter: Meter) -> Iterator[Run | None]:
@@ -49,7 +50,7 @@ def breadth_first(graph: StateGraph, least: int, most: float) -> Generator[None,
     keys, meter, to_finish = graph.keys, graph.meter, Shape(graph.system).steps_to_finish
     yield from graph.explore(ROOT)
     parents, first = [ROOT] * len(keys), 1
-    # Slow growth promises an end only if the depth or the values have one.
+    # Slow growth may never end unless the depth or the values do, so then the solvers get a fair try first.
     must_end = most < inf or all(high - low < inf for low, high in prove_ranges(graph.system).values())
     if least:
         # A run may come back to its first state, and only then be long enough.
@@ -72,7 +73,9 @@ def breadth_first(graph: StateGraph, least: int, most: float) -> Generator[None,
             except TooMany:
                 yield from graph.explore(number)
             parents += [number] * (len(keys) - len(parents))
-        meter.is_promising = must_end and grows_slowly(last - first, len(keys) - last)
+        meter.is_promising = (must_end or meter.spent > _EFFORT_BEFORE_TRUST) and grows_slowly(
+            last - first, len(keys) - last
+        )
         first = last
     return None
 
