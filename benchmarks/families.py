@@ -75,6 +75,21 @@ graph Count {{
 }}"""
 
 
+def guarded_chain(length: int) -> str:
+    """Each edge lies behind all the earlier ones, and the default checks ask whether a run takes it."""
+    nodes = "\n".join(f"  normal node N{i + 1} {{ n++; }}" for i in range(length))
+    edges = "\n".join(f"  edge {{ N{i} -> N{i + 1} where n >= {i}; }}" for i in range(length))
+    return f"""// expect: none
+graph Chain {{
+  int n = 0;
+  start node N0 {{}}
+{nodes}
+{edges}
+  invariant counted {{ n >= 0; }}
+  goal {{ check upto {length} }}
+}}"""
+
+
 def coin_flips(length: int) -> str:
     return f"""// expect: found
 // count: {2**length}

@@ -142,6 +142,8 @@ class Suites:
             ("check", sized["queens"], (8, 16)),
             ("check", families.sorting, (4, 6)),
             ("check", families.long_count, (10_000, 100_000)),
+            ("check", families.guarded_chain, (500, 5_000)),
+            ("cover", families.guarded_chain, (500, 5_000)),
             ("check --json", families.long_count, (10_000, 100_000)),
             ("check --color", sized["queens"], (8, 16)),
             ("check --count", flips.get, (4, 100)),

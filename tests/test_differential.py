@@ -195,7 +195,7 @@ def compare_cover(text, reference):
 
     runs = [run for runs in reference.runs_by_length(reference.lengths[-1]) for run in runs if run[-1] is not Faulted]
     possible = {(run[-2].node, run[-1].node, line_of(run[-1].edge)) for run in runs if len(run) > 1}
-    for engine in ("smt", "sweep"):
+    for engine in ("auto", "smt", "sweep"):
         result = cyclone_py.cover(text=text, engine=engine)
         taken = {
             (a, b, edge.line) for path in result.paths for a, b, edge in zip(path.nodes, path.nodes[1:], path.edges[1:])
@@ -211,7 +211,9 @@ def compare_cover(text, reference):
 
 
 @over_seeds(3)
-def test_cover_and_warnings_know_which_edges_can_be_taken(first):
+@pytest.mark.parametrize("first_turn", [race.FIRST_TURN, 30])
+def test_cover_and_warnings_know_which_edges_can_be_taken(first, first_turn, monkeypatch):
+    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
     hold(first, compare_cover, faults=False)
 
 

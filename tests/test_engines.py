@@ -12,6 +12,7 @@ import z3
 import cyclone_py
 from benchmarks import families, workloads
 from cyclone_py.engines import race
+from cyclone_py.engines.states import StateGraph
 from tests.support import SPECS, check, codes, cyclone, graph
 
 both_engines = pytest.mark.parametrize("engine", ["smt", "sweep"])
@@ -200,3 +201,25 @@ def test_z3_and_rich_are_not_imported_when_the_sweep_suffices(work):
         f"import sys, cyclone_py; spec = sys.argv[1]; cyclone_py.{work}; print({{'z3', 'rich'}} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, SPECS / "retry.cyc"], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("command", [cyclone_py.check, cyclone_py.prove, cyclone_py.cover])
+def test_a_long_chain_is_not_written_out_again_for_each_of_its_edges(monkeypatch, command):
+    written, honest = [], StateGraph.run_of
+
+    def watched(states, taken):
+        written.extend(taken)
+        return honest(states, taken)
+
+    monkeypatch.setattr(StateGraph, "run_of", watched)
+    result = command(text=families.guarded_chain(200), engine="sweep")
+    assert (result.outcome, codes(result)) == ("pass", [])
+    assert len(written) <= 3 * 200
+
+
+@both_engines
+@pytest.mark.parametrize(
+    "claim", ["2 ** k / 1 == 0", "(0 - 2 ** k) / 1 == -1", "7 / (2 ** k + 2) == 3", "a[2 ** k] == 4"]
+)
+def test_a_fractional_power_is_rounded_down_where_an_int_is_read(engine, claim):
+    assert check(one_step("int k = -1; int a[2] = {4, 5};", "", claim), engine=engine).verdict == "found"

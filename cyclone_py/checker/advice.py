@@ -69,11 +69,7 @@ class Advice:
         system = self.job.runs
         if not any(action.checks for action in system.actions()):
             return set()
-        for run in self.job.engines.cover(
-            system, self.bound, lambda move: move.key in keys, extend=False, effort=self.effort, choice=self.choice
-        ):
-            keys.difference_update(run.keys)
-        return keys
+        return self.job.engines.untaken(system, self.bound, keys, self.effort, self.choice)
 
     def _gaps(self, moves: list[Move], untaken: set[int], is_thorough: bool) -> Iterator[Diagnostic]:
         model, within = self.model, self.within if is_thorough else ""

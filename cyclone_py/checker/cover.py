@@ -25,7 +25,7 @@ def cover(job: Job, bound: int | None) -> Result:
     missing, runs, reason = set(range(len(model.links))), list[Run](), None
     try:
         with job.budget.share(0.9):
-            for run in job.engines.cover(job.runs, bound, lambda move: move.key in missing, extend=True):
+            for run in job.engines.cover(job.runs, bound, lambda move: move.key in missing):
                 missing.difference_update(run.keys)
                 # A run that goes on from the one before takes its place.
                 runs[-1:] = [run] if not runs or run.keys[: len(runs[-1].keys)] == runs[-1].keys else [runs[-1], run]

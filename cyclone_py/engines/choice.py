@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from cyclone_py.budget import Budget, Meter, OutOfTime, Undecided
 from cyclone_py.engines import sweep
-from cyclone_py.engines.coverage import Wanted, solved_cover, swept_cover
+from cyclone_py.engines.coverage import SweptCoverage, Wanted, solved_cover
 from cyclone_py.engines.listing import Listed, Step, count_paths, list_paths
 from cyclone_py.engines.race import Race, Z3Context
 from cyclone_py.engines.states import StateGraph
-from cyclone_py.system.core import Run, System, alarm_system
+from cyclone_py.system.core import Move, Run, System, alarm_system
 from cyclone_py.system.shape import Shape, is_tour
 from cyclone_py.system.simplify import simplify, without_unread_cells
 from cyclone_py.system.symmetry import with_ordered_picks
@@ -150,23 +150,31 @@ class Engines:
 
         return only(self.race({"sweep": lambda meter: count_paths(system, lengths, meter), "smt": by_listing})) or 0
 
-    def cover(
-        self,
-        system: System,
-        bound: int,
-        wanted: Wanted,
-        *,
-        extend: bool,
-        effort: float = inf,
-        choice: str | None = None,
-    ) -> Iterator[Run]:
-        """Runs that each end in a wanted move. With `extend`, each goes on to further ones if it can."""
+    def cover(self, system: System, bound: int, wanted: Wanted) -> Iterator[Run]:
+        """Runs that each take a wanted move, and go on to further ones if they can."""
         system = with_ordered_picks(simplify(system))
         engines: dict[str, Callable[[Meter], Iterator[Run | None]]] = {
-            "sweep": lambda meter: swept_cover(system, bound, wanted, meter, extend=extend),
-            "smt": lambda meter: solved_cover(self.z3, system, bound, wanted, meter, extend=extend),
+            "sweep": lambda meter: SweptCoverage(system, bound, wanted, meter).runs(),
+            "smt": lambda meter: solved_cover(self.z3, system, bound, wanted, meter, extend=True),
         }
-        return self.race(engines, effort, choice)
+        return self.race(engines)
+
+    def untaken(self, system: System, bound: int, keys: set[int], effort: float, choice: str) -> set[int]:
+        """Those of the moves that no run within the bound takes."""
+        system, left = with_ordered_picks(simplify(system)), set(keys)
+
+        def is_left(move: Move) -> bool:
+            return move.key in left
+
+        engines: dict[str, Callable[[Meter], Iterator[Sequence[int] | None]]] = {
+            "sweep": lambda meter: SweptCoverage(system, bound, is_left, meter).keys(),
+            "smt": lambda meter: (
+                run.keys if run else None for run in solved_cover(self.z3, system, bound, is_left, meter, extend=False)
+            ),
+        }
+        for taken in self.race(engines, effort, choice):
+            left.difference_update(taken)
+        return left
 
     def prove(self, system: System) -> Any:
         """A shortest Run, or a proof (Exhausted or Inductive) that there is none."""

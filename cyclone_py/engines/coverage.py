@@ -1,10 +1,12 @@
 """Finds runs that take moves which no run has taken yet."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from typing import Any
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
 
 from cyclone_py.budget import Meter
-from cyclone_py.engines.states import ROOT, StateGraph, Transition
+from cyclone_py.engines.states import ROOT, Key, StateGraph, Transition
 from cyclone_py.evaluate.offers import Sampling
 from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.system.core import Move, Run, System
@@ -16,76 +18,101 @@ _STATES_PER_EXTENSION = 2_000
 _EFFORT_PER_EXTENSION = 300_000
 
 
-def swept_cover(system: System, bound: int, wanted: Wanted, meter: Meter, *, extend: bool) -> Iterator[Run | None]:
-    """When this ends, no run within the bound takes a move that is still wanted."""
-    offer = Sampling(20_000)
-    graph = StateGraph(system, [bound], meter, offer)
-    missing = [move for move in system.all_moves() if wanted(move)]
-    for trail in _trails(graph, [], bound, wanted):
-        if trail is None:
-            yield None
-            continue
-        yield graph.run_of(trail)
-        while extend and (longer := (yield from _extended(graph, trail, bound, wanted))):
-            trail = longer
-            yield graph.run_of(trail)
-        while missing and not wanted(missing[-1]):
-            missing.pop()
-        if not missing:
-            return
-    if offer.has_skipped:
-        raise Undetermined("it had to skip values of a choice that has too many")
+class _Trail(NamedTuple):
+    """Linked backwards, so that a step costs the same however long the trail is."""
+
+    last: Transition
+    before: "_Trail | None"
+    length: int
+
+    def transitions(self) -> list[Transition]:
+        trail, backwards = self, [self.last]
+        while trail.before:
+            trail = trail.before
+            backwards.append(trail.last)
+        return backwards[::-1]
 
 
-def _extended(
-    graph: StateGraph, trail: list[Transition], bound: int, wanted: Wanted
-) -> Generator[None, None, list[Transition] | None]:
-    for longer in _trails(graph, trail, bound, wanted, _STATES_PER_EXTENSION):
-        if longer:
-            return longer
-        yield None
-    return None
+class SweptCoverage:
+    """When one of its searches ends, no run within the bound takes a move that is still wanted."""
 
+    def __init__(self, system: System, bound: int, wanted: Wanted, meter: Meter) -> None:
+        self.bound, self.wanted = bound, wanted
+        self.offer = Sampling(20_000)
+        self.graph = StateGraph(system, [bound], meter, self.offer)
 
-def _trails(
-    graph: StateGraph, prefix: list[Transition], bound: int, wanted: Wanted, most_states: float = float("inf")
-) -> Iterator[list[Transition] | None]:
-    """Breadth first from the end of the prefix: each trail that ends in a wanted move."""
-    first = prefix[-1].key if prefix else graph.keys[ROOT]
-    parents: dict[Any, tuple[Any, Transition] | None] = {first: None}
-    layer = [first]
-    for _ in range(len(prefix), bound + 1):
-        following = []
-        for key in layer:
-            details: list[Transition] = []
+    def keys(self) -> Iterator[Sequence[int] | None]:
+        """Each wanted move that a run takes, without the cost of writing that run out."""
+        for trail in self._from_start():
+            yield [trail.last.move.key] if trail else None
 
-            def expand(key: Any = key, details: list[Transition] = details) -> None:
-                details.clear()
-                graph.expand(key, details)
+    def runs(self) -> Iterator[Run | None]:
+        for trail in self._from_start():
+            if trail is None:
+                yield None
+                continue
+            taken = (yield from self._extended(trail)).transitions()
+            self.graph.meter.spend(2 * len(taken))
+            yield self.graph.run_of(taken)
 
-            yield from graph.patiently(expand)
-            graph.meter.spend(3 * len(details))
-            for transition in details:
-                if transition.key not in parents:
-                    parents[transition.key] = key, transition
-                    following.append(transition.key)
-                if wanted(transition.move):
-                    trail, link = [transition], parents[key]
-                    while link:
-                        trail.append(link[1])
-                        link = parents[link[0]]
-                    yield prefix + trail[::-1]
-            if len(parents) > most_states:
+    def _from_start(self) -> Iterator[_Trail | None]:
+        missing = [move for move in self.graph.system.all_moves() if self.wanted(move)]
+        for trail in self._trails(None, self.wanted):
+            yield trail
+            while missing and not self.wanted(missing[-1]):
+                missing.pop()
+            if not missing:
                 return
-        layer = following
-        if not layer:
-            return
+        if self.offer.has_skipped:
+            raise Undetermined("it had to skip values of a choice that has too many")
+
+    def _extended(self, trail: _Trail) -> Generator[None, None, _Trail]:
+        """The trail, taken on to further wanted moves for as long as one is near."""
+        # An extension stops at the first wanted move, so only its last move is new.
+        taken = {each.move.key for each in trail.transitions()}
+        while True:
+            for longer in self._trails(
+                trail, lambda move: move.key not in taken and self.wanted(move), _STATES_PER_EXTENSION
+            ):
+                if longer:
+                    trail = longer
+                    taken.add(trail.last.move.key)
+                    break
+                yield None
+            else:
+                return trail
+
+    def _trails(self, prefix: _Trail | None, wanted: Wanted, most_states: float = inf) -> Iterator[_Trail | None]:
+        """Breadth first from the end of the prefix: each trail that ends in a wanted move."""
+        graph = self.graph
+        first = prefix.last.key if prefix else graph.keys[ROOT]
+        seen, layer = {first}, [(first, prefix)]
+        for length in range(prefix.length + 1 if prefix else 0, self.bound + 1):
+            following: list[tuple[Key, _Trail | None]] = []
+            for key, before in layer:
+                for transition in (yield from graph.patiently(partial(self._transitions, key))):
+                    if transition.key not in seen:
+                        seen.add(transition.key)
+                        following.append((transition.key, _Trail(transition, before, length)))
+                    if wanted(transition.move):
+                        yield _Trail(transition, before, length)
+                if len(seen) > most_states:
+                    return
+            layer = following
+            if not layer:
+                return
+
+    def _transitions(self, key: Key) -> list[Transition]:
+        details: list[Transition] = []
+        self.graph.expand(key, details)
+        self.graph.meter.spend(3 * len(details))
+        return details
 
 
 def solved_cover(
     context: Callable[[], Any], system: System, bound: int, wanted: Wanted, meter: Meter, *, extend: bool
 ) -> Iterator[Run | None]:
-    """As `swept_cover`, for systems whose choices are too many to sweep."""
+    """For systems whose choices are too many to sweep. With `extend`, a run is followed by longer ones."""
     from cyclone_py.smt.encoding import choose_encoding
     from cyclone_py.smt.printer import conjunction, disjunction
     from cyclone_py.smt.session import Session
