@@ -84,16 +84,14 @@ class SweptCoverage:
 
     def _trails(self, prefix: _Trail | None, wanted: Wanted, most_states: float = inf) -> Iterator[_Trail | None]:
         """Breadth first from the end of the prefix: each trail that ends in a wanted move."""
-        graph = self.graph
-        first = prefix.last.key if prefix else graph.keys[ROOT]
-        seen, layer = {first}, [(first, prefix)]
+        seen, layer = {self._end_of(prefix)}, [prefix]
         for length in range(prefix.length + 1 if prefix else 0, self.bound + 1):
-            following: list[tuple[Key, _Trail | None]] = []
-            for key, before in layer:
-                for transition in (yield from graph.patiently(partial(self._transitions, key))):
+            following: list[_Trail | None] = []
+            for before in layer:
+                for transition in (yield from self.graph.patiently(partial(self._transitions, self._end_of(before)))):
                     if transition.key not in seen:
                         seen.add(transition.key)
-                        following.append((transition.key, _Trail(transition, before, length)))
+                        following.append(_Trail(transition, before, length))
                     if wanted(transition.move):
                         yield _Trail(transition, before, length)
                 if len(seen) > most_states:
@@ -101,6 +99,9 @@ class SweptCoverage:
             layer = following
             if not layer:
                 return
+
+    def _end_of(self, trail: _Trail | None) -> Key:
+        return trail.last.key if trail else self.graph.keys[ROOT]
 
     def _transitions(self, key: Key) -> list[Transition]:
         details: list[Transition] = []
