@@ -1,13 +1,15 @@
 """`cyclone simulate`: by hand, at random, and from a saved witness."""
 
 import json
+import re
 
 import pytest
 
 import cyclone_py
 from cyclone_py.budget import Budget
 from cyclone_py.checker.job import Job
-from cyclone_py.checker.saved import read_saved, replay_saved
+from cyclone_py.checker.saved import replay_saved
+from cyclone_py.checker.saved_file import read_saved
 from cyclone_py.checker.simulation import Simulation
 from tests.reference.generator import random_spec
 from tests.support import ROOT, SPECS, cyclone, cyclone_json, graph, write
@@ -125,7 +127,56 @@ def test_every_witness_replays_from_its_json_alone(engine):
         model = cyclone_py.load(text=random_spec(seed))
         result = cyclone_py.check(model, engine=engine, values=True, limit=1)
         if result.paths or result.early_breach:
-            stop = replay_saved(Simulation(Job(model.core, Budget())), read_saved(json.dumps(result.to_json()), 0))
+            stop = replay_saved(Simulation(Job(model.core, Budget())), read_saved(json.dumps(result.to_json()))[0])
             assert stop is None or stop.is_saved_fault, (seed, stop)
             replayed += 1
     assert replayed > 30
+
+
+def test_every_path_of_a_cover_is_replayed():
+    body = "start node A {} node B {} node C {} edge { A -> B } edge { A -> C } goal { check for 1 }"
+    saved = write("run.json", cyclone("cover", "--json", "-", stdin=graph(body)).stdout)
+    assert cyclone("simulate", write("same.cyc", graph(body)), "--replay", saved).stdout.count("Confirmed") == 2
+    for edge in ("edge { A -> B }", "edge { A -> C }"):
+        edited = write("edited.cyc", graph(body.replace(edge, "")))
+        assert cyclone("simulate", edited, "--replay", saved).returncode == 1
+    assert {cyclone("simulate", edited, "--replay", saved, "--path", path).returncode for path in (0, 1)} == {0, 1}
+
+
+def places(part, place=""):
+    """Every part of a JSON value, as its container, its key and its name."""
+    for key in range(len(part)) if isinstance(part, list) else list(part):
+        name = f"{place}[{key}]" if isinstance(part, list) else f"{place}.{key}"
+        yield part, key, name
+        if isinstance(part[key], list | dict):
+            yield from places(part[key], name)
+
+
+@pytest.mark.parametrize("damage", [None, 1.5, "x", [], [[]], {}, {"x": {}}])
+def test_damage_anywhere_in_a_witness_is_harmless_or_named(damage):
+    result, refused = json.loads((STORED / "format-1.json").read_text()), 0
+    simulation = Simulation(Job(cyclone_py.load(STORED / "shop.cyc").core, Budget()))
+    for container, key, name in places(result["paths"][0], "paths[0]"):
+        kept, container[key] = container[key], damage
+        try:
+            replay_saved(simulation, read_saved(json.dumps(result))[0])
+        except cyclone_py.SpecError as error:
+            assert f"'{name}" in error.diagnostics[0].message or "entries for" in error.diagnostics[0].message
+            refused += 1
+        container[key] = kept
+    assert refused > 5
+
+
+def test_a_witness_whose_numbers_became_floats_replays():
+    rewritten = re.sub(r"(?<=[ \[])(\d+)(?=[,}\]])", r"\1.0", (STORED / "format-1.json").read_text())
+    assert '"stock": 7.0' in rewritten
+    assert cyclone("simulate", STORED / "shop.cyc", "--replay", write("run.json", rewritten)).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "is not JSON"), ("[]", "should be an object"), ("{}\n{}", "several results"), ("1e999999999", "exponent")],
+)
+def test_a_file_that_is_no_result_is_refused(text, message):
+    with pytest.raises(cyclone_py.SpecError, match=message):
+        read_saved(text)

@@ -26,6 +26,14 @@ Inputs = Mapping[Term, Any]
 _RANDOM_SPREAD, _RANDOM_TRIES = 20, 6
 
 
+class Blocked(Exception):
+    """The step cannot be taken with these values. The message says why."""
+
+    def __init__(self, reason: str, *, is_fault: bool = False) -> None:
+        super().__init__(reason)
+        self.is_fault = is_fault
+
+
 class Choice(NamedTuple):
     """An edge out of the current node. `inputs` is one way to take it, and `reason` says why there is none."""
 
@@ -33,13 +41,9 @@ class Choice(NamedTuple):
     target: str
     edge: EdgeTaken | None
     inputs: Inputs | None
-    reason: str = ""
+    reason: Blocked | None = None
     # A way to take it, or to read its guard, that faults.
     fault: Fault | None = None
-
-
-class Blocked(Exception):
-    """The step cannot be taken with these values. The message says why."""
 
 
 class _RandomOffer(Offer):
@@ -108,7 +112,7 @@ class Simulation:
         for move in self.system.moves[self.node]:
             inputs = self._complete(self._parts(move), {})
             edge = edge_taken(self.model, self.model.edges[move.link.edge]) if move.link else None
-            reason = "" if inputs is not None else self._why_not(move, {})
+            reason = None if inputs is not None else self._why_not(move, {})
             found.append(Choice(move, self.system.names[move.target], edge, inputs, reason, self._fault(move)))
         return found
 
@@ -116,7 +120,7 @@ class Simulation:
         """Values that are not given are filled in. Raises Blocked."""
         inputs = self._complete(self._parts(move), given)
         if inputs is None:
-            raise Blocked(self._why_not(move, given))
+            raise self._why_not(move, given)
         self.advance(move, inputs)
 
     def advance(self, move: Move, inputs: Inputs) -> None:
@@ -124,9 +128,9 @@ class Simulation:
         try:
             state = self.replayer.take(move, self.state, inputs, len(self.moves))
         except Refused as refusal:
-            raise Blocked(self._described(refusal, inputs)) from None
+            raise self._described(refusal, inputs) from None
         if self._skipped_a_check() and self._solved(self._parts(move), inputs) is None:
-            raise Blocked(self._why_not(move, inputs))
+            raise self._why_not(move, inputs)
         self.moves.append(move)
         self.inputs.append(inputs)
         self.states.append(state)
@@ -211,12 +215,12 @@ class Simulation:
             raise Blocked("this step needs an irrational value, which the simulator cannot hold")
         return run and {**run.inputs[0], **given}
 
-    def _why_not(self, move: Move, given: Inputs) -> str:
+    def _why_not(self, move: Move, given: Inputs) -> Blocked:
         """Names the first check that no choice of values gets past."""
         terms, parts = self.model.terms, self._parts(move)
         for choice, value in given.items():
             if not choice.bounds[0] <= value <= choice.bounds[1]:
-                return f"{choice.value.name} is outside [{choice.bounds[0]},{choice.bounds[1]}]"
+                return Blocked(f"{choice.value.name} is outside [{choice.bounds[0]},{choice.bounds[1]}]")
         whole = move.gate if self._complete(parts[:1], given) is None else in_sequence(terms, parts)
         inputs: Inputs = given
         for count, check in enumerate(whole.checks, 1):
@@ -225,19 +229,20 @@ class Simulation:
                 is_open = any(each not in given for each in whole.choices)
                 return self._reason(check, inputs, " for any choice of values" * is_open)
             inputs = passing
-        return "it is not allowed"
+        return Blocked("it is not allowed")
 
-    def _described(self, refusal: Refused, inputs: Inputs) -> str:
-        return self._reason(refusal.check, inputs, "") if refusal.check else refusal.reason
+    def _described(self, refusal: Refused, inputs: Inputs) -> Blocked:
+        return self._reason(refusal.check, inputs, "") if refusal.check else Blocked(refusal.reason)
 
-    def _reason(self, check: Check, inputs: Inputs, qualifier: str) -> str:
+    def _reason(self, check: Check, inputs: Inputs, qualifier: str) -> Blocked:
         source = self.model.source
         if check.is_fault:
-            return "it faults: " + describe_fault(self.witnesses, check, self.state, inputs, 0).message
+            fault = describe_fault(self.witnesses, check, self.state, inputs, 0)
+            return Blocked(f"it faults: {fault.message}", is_fault=True)
         if check.kind in ("rule", "loop", "select"):
-            return check.subject
+            return Blocked(check.subject)
         kind = "where" if check.kind == "domain" else check.kind
-        return (
+        return Blocked(
             f"the {kind} {source.quote(check.span, 60)} (line "
             f"{source.line_of(check.span.start)}) does not hold{qualifier}"
         )

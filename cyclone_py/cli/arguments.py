@@ -77,7 +77,7 @@ _OPTIONS = [
     ("--random", "simulate", _valued("N", "take N random steps and stop", _number(int, 0, limits.LENGTH))),
     ("--seed", "simulate", _valued("S", "the seed for random steps (default: 0)", int, 0)),
     ("--replay", "simulate", _valued("FILE", "replay a witness saved by 'check --json'")),
-    ("--path", "simulate", _valued("N", "which saved path to replay (default: 0)", _number(int, 0, 10**18), 0)),
+    ("--path", "simulate", _valued("N", "replay only this saved path, counted from 0", _number(int, 0, 10**18))),
 ]
 
 

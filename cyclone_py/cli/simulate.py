@@ -11,7 +11,8 @@ import webencodings
 
 from cyclone_py.budget import Budget, Undecided
 from cyclone_py.checker.job import Job
-from cyclone_py.checker.saved import read_saved, replay_saved
+from cyclone_py.checker.saved import replay_saved
+from cyclone_py.checker.saved_file import Saved, read_saved
 from cyclone_py.checker.simulation import Blocked, Choice, Inputs, Simulation, read_value
 from cyclone_py.checker.witness import named
 from cyclone_py.cli.files import Refusal, read_model, refusal
@@ -68,14 +69,22 @@ class _Session:
         self.write = ValueWriter(self.model)
         self.choices: Sequence[Choice] = ()
 
-    def replay(self, file: str, number: int) -> int:
+    def replay(self, file: str, number: int | None) -> int:
         try:
             with open(file, "rb") as stream:
-                saved = read_saved(webencodings.decode(stream.read(), "utf-8")[0], number)
+                paths = read_saved(webencodings.decode(stream.read(), "utf-8")[0], number)
         except OSError as error:
             raise refusal(file, f"cannot read the file: {error.strerror}") from None
         except SpecError as error:
             raise Refusal(file, *error.diagnostics) from None
+        statuses = []
+        for index, saved in enumerate(paths):
+            if len(paths) > 1:
+                self.terminal.say([*([line()] if index else []), line(f"Path {index}:", STRONG)])
+            statuses.append(self._replay_one(saved))
+        return max(statuses)
+
+    def _replay_one(self, saved: Saved) -> int:
         stop = replay_saved(self.simulation, saved)
         if stop is None or stop.is_saved_fault:
             ending = f" At step {stop.step} {stop.reason}." if stop else ""
@@ -89,28 +98,25 @@ class _Session:
     def wander(self, steps: int) -> int:
         """Stops at the first broken invariant or fault."""
         simulation = self.simulation
-        ending = self._take_random(steps + 1)
+        ending, can_fault = self._take_random(steps + 1)
         self.terminal.say(
             [*([line(f"Run: {simulation.path()}", STRONG)] if simulation.moves else []), *self._path_lines(), *ending]
         )
-        return int(
-            not simulation.moves
-            or bool(simulation.broken())
-            or any(style == BAD for each in ending for _, style in each)
-        )
+        return int(can_fault or not simulation.moves or bool(simulation.broken()))
 
-    def _take_random(self, steps: int) -> list[Line]:
+    def _take_random(self, steps: int) -> tuple[list[Line], bool]:
+        """Why it stopped early, and whether that was a fault."""
         simulation = self.simulation
         for _ in range(steps):
             if fault := simulation.first_fault():
-                return [line(f"The next step can fault: {fault_text(fault, self.file)}", BAD)]
+                return [line(f"The next step can fault: {fault_text(fault, self.file)}", BAD)], True
             if not simulation.take_random(self.random):
                 return [
                     line("No step is enabled." if simulation.moves else "No starting values meet the spec.", UNSURE)
-                ]
+                ], False
             if simulation.broken():
                 break
-        return []
+        return [], False
 
     def _path_lines(self) -> list[Line]:
         simulation = self.simulation
@@ -163,7 +169,7 @@ class _Session:
             if not re.fullmatch(r"[0-9]{0,6}", rest.strip()):
                 raise Blocked(f"'{word}' takes a number of steps")
             count = int(rest.strip() or 1)
-            notes = self._take_random(count) if word == "random" else []
+            notes = self._take_random(count)[0] if word == "random" else []
             for _ in range(min(count, len(simulation.moves) - 1) if word == "undo" else 0):
                 simulation.undo()
         elif word == "start":
@@ -219,6 +225,6 @@ class _Session:
             else:
                 example = self.write.listing(named(self.simulation.unknowns(choice.move), choice.inputs), _VALUES_SHOWN)
                 lines.append([(f"  {number:>3} ", GOOD), (title + f", for example with {example}" * bool(example), "")])
-            if choice.fault and not choice.reason.startswith("it faults"):
+            if choice.fault and not (choice.reason and choice.reason.is_fault):
                 lines.append(line(f"      can fault: {choice.fault.message} (line {choice.fault.at.line})", BAD))
         return lines
