@@ -4,11 +4,10 @@ from collections.abc import Generator, Sequence
 from functools import partial, reduce
 from typing import Any
 
-import z3
-
 from cyclone_py.budget import Meter, Undecided
 from cyclone_py.model.terms import TRUE, Term, Terms
 from cyclone_py.model.types import BOOL, INT, REAL
+from cyclone_py.smt.library import z3
 from cyclone_py.smt.printer import Printer, conjunction, sort_name
 from cyclone_py.smt.solver import Attempt, metered, plain_number
 from cyclone_py.smt.step import NOW, THEN, StepText, at_step

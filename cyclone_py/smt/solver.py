@@ -7,11 +7,10 @@ from fractions import Fraction
 from math import inf
 from typing import Any, TypeAlias
 
-import z3
-
 from cyclone_py.budget import Meter, OutOfTime, Undecided
 from cyclone_py.model.types import BOOL, INT, REAL, Number
 from cyclone_py.results import Irrational
+from cyclone_py.smt.library import z3
 from cyclone_py.smt.printer import ARBITRARY, numeral
 
 # Z3 counts its own work, which unlike time is the same on every run.
