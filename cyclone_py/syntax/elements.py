@@ -49,7 +49,7 @@ def _located(element: pp.ParserElement) -> pp.ParserElement:
 
 def _keyword(choices: str) -> pp.ParserElement:
     # Compiling regular expressions is most of what building the grammar costs.
-    return pp.Keyword(choices) if choices.isidentifier() else pp.Regex(rf"(?:{choices})\b")
+    return pp.Keyword(choices, pp.alphanums + "_$") if choices.isidentifier() else pp.Regex(rf"(?:{choices})\b")
 
 
 def word(choices: str) -> pp.ParserElement:

@@ -112,6 +112,9 @@ def _edges(parts: ExpressionGrammar) -> pp.ParserElement:
 
 
 def _finish(element: pp.ParserElement) -> pp.ParserElement:
+    # Each part was made with pyparsing's default whitespace, which a host program may have changed.
+    for part in element.visit_all():
+        part.whiteChars = set(" \t\r\n")
     return element.set_name("a file").parse_with_tabs()
 
 
