@@ -11,11 +11,12 @@ from cyclone_py.checker.grading import OWN_EXPECTATION, check_names, grade, grad
 from cyclone_py.cli.files import Refusal, check_output, find_specs, name_of, read_source, refusal, write_whole
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.cli.workers import Lost, map_in_workers
-from cyclone_py.diagnostics import SpecError
+from cyclone_py.diagnostics import Code, SpecError
 from cyclone_py.report.marks import Graded, Row, csv_text, junit_text, row_of, table_lines, table_text
 from cyclone_py.source import Source
 
 _SECONDS = 10.0
+_FORMATS = {".csv": "csv", ".xml": "junit", ".txt": "table", "": "table"}
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
@@ -31,6 +32,10 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     if not specs:
         raise refusal(arguments.files[0], "there is no submission to test")
     check_output(arguments.output, [arguments.checks, *map(name_of, specs)])
+    form = arguments.format or _FORMATS.get(os.path.splitext(arguments.output or "")[1].lower())
+    if form is None:
+        message = "the output's name must end in .csv, .xml (JUnit) or .txt (a table), unless --format is given"
+        raise refusal(arguments.output, message, Code.REQUEST)
     seconds = _SECONDS if arguments.timeout is None else arguments.timeout
     work = partial(_rows, checks, names, seconds, arguments.strict)
     answers = map_in_workers(
@@ -46,9 +51,6 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
             Graded(name_of(spec), _unmarked(names, "inconclusive", rows.reason) if isinstance(rows, Lost) else rows)
             for spec, rows in zip(specs, answers)
         ]
-    form = arguments.format or {".csv": "csv", ".xml": "junit"}.get(
-        os.path.splitext(arguments.output or "")[1].lower(), "table"
-    )
     text = {"csv": csv_text, "junit": junit_text, "table": table_text}[form]
     if arguments.output:
         write_whole(arguments.output, [text(graded)])
