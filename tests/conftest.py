@@ -1,4 +1,9 @@
+import signal
+
 import pytest
+
+# A suite started in the background ignores SIGINT, and so would every command that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

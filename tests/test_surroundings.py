@@ -1,0 +1,87 @@
+"""Odd streams, folders and host programs must not change an answer or hide a failure."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+from tests.support import COMMAND, ROOT, SPECS, cyclone, environment, graph, write
+
+WALLET = SPECS / "wallet.cyc"
+LABELLED = graph('int n = 0; start node A {} edge { A -> A label "开门 é" assign n++; } goal { check for 1 }')
+
+on_posix = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+
+
+def python(program, *arguments):
+    run = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, timeout=120)
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses a Linux library as the stranger")
+def test_a_library_in_the_current_folder_is_not_taken_for_z3s():
+    import _ctypes
+
+    import z3
+
+    for library in Path(z3.__file__).with_name("lib").glob("libz3*"):
+        shutil.copy(_ctypes.__file__, library.name)
+    program = "import builtins, sys, cyclone_py; print(cyclone_py.check(sys.argv[1], engine='smt').verdict)"
+    assert python(program + "; assert not hasattr(builtins, 'Z3_LIB_DIRS')", WALLET) == "found\n"
+
+
+def test_a_module_in_the_current_folder_is_not_run():
+    for name in ("z3", "pyparsing", "argparse"):
+        write(f"{name}.py", "raise SystemExit(99)")
+    assert cyclone(WALLET, "--engine", "smt").stdout.startswith("Counter-example found")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "ParserElement.set_default_whitespace_chars('')",
+        "ParserElement.set_default_whitespace_chars(' \\t;x')",
+        "Keyword.set_default_keyword_chars(' ')",
+        "ParserElement.inline_literals_using(pp.Suppress)",
+        "ParserElement.enable_packrat()",
+    ],
+)
+def test_a_hosts_settings_for_pyparsing_have_no_effect(setting):
+    program = "import sys, cyclone_py\nfor spec in sys.argv[1:]: print(cyclone_py.check(spec))"
+    specs = WALLET, SPECS / "retry.cyc", write("bad.cyc", graph("int x = ;\nstart node A { x = 1 }\nedge { A -> }"))
+    assert python(f"import pyparsing as pp; pp.{setting}\n{program}", *specs) == python(program, *specs)
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "newest_wheel", "without_wheel"),
+    [
+        ("linux", "x86_64", "#1 SMP", "5.5.0.0", None),
+        ("win32", "AMD64", "10.0.22631", "5.5.0.0", None),
+        ("darwin", "arm64", "Darwin Kernel Version 23.1.0", "5.5.0.0", None),
+        ("linux", "aarch64", "#1 SMP", "4.15.4.0", "4.15.8.0"),
+        ("darwin", "x86_64", "Darwin Kernel Version 21.6.0", "4.13.0.0", "4.13.1.0"),
+        ("emscripten", "wasm32", "#1", "5.3.3.0", "5.4.0.0"),
+    ],
+)
+def test_each_platform_is_sent_to_a_z3_that_has_a_wheel(system, machine, version, newest_wheel, without_wheel):
+    platform = {"sys_platform": system, "platform_machine": machine, "platform_version": version}
+    listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    ranges = [
+        each.specifier
+        for each in listed
+        if each.name == "z3-solver" and (each.marker is None or each.marker.evaluate(platform))
+    ]
+    assert all(newest_wheel in each for each in ranges)
+    assert without_wheel is None or not all(without_wheel in each for each in ranges)
+
+
+def test_marks_are_not_written_under_the_name_of_another_format():
+    run = cyclone("test", WALLET, "-o", "marks.xlsx")
+    assert run.returncode == 2 and ".csv" in run.stderr and ".xml" in run.stderr and not os.listdir()
