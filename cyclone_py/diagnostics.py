@@ -41,14 +41,45 @@ class Code(StrEnum):
     DIVISION_BY_ZERO = "W011"
 
 
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Fix(NamedTuple):
+    """Replacing the text `at` with `text` mends the problem. An empty place is an insertion."""
+
+    title: str
+    at: Excerpt
+    text: str
+
+
+class Edit(NamedTuple):
+    """A fix whose place is still a span."""
+
+    span: Spanned
+    text: str
+
+    def fix(self, source: Source) -> Fix:
+        old = source.quote(self.span, 40)
+        if not old:
+            title = f"Insert '{self.text.strip()}'"
+        elif self.text.strip():
+            title = f"Replace '{old}' with '{self.text.strip()}'"
+        else:
+            title = f"Remove '{old}'"
+        return Fix(title, source.excerpt(self.span), self.text)
+
+
 class Diagnostic(NamedTuple):
     code: Code
     message: str
     at: Excerpt | None = None
+    fix: Fix | None = None
 
     @property
-    def severity(self) -> str:
-        return "error" if self.code.startswith("E") else "warning"
+    def severity(self) -> Severity:
+        return Severity.ERROR if self.code.startswith("E") else Severity.WARNING
 
     @property
     def line(self) -> int | None:
@@ -57,6 +88,14 @@ class Diagnostic(NamedTuple):
     @property
     def column(self) -> int | None:
         return self.at.column if self.at else None
+
+    @property
+    def end_line(self) -> int | None:
+        return self.at.end_line if self.at else None
+
+    @property
+    def end_column(self) -> int | None:
+        return self.at.end_column if self.at else None
 
 
 class SpecError(Exception):
@@ -67,7 +106,7 @@ class SpecError(Exception):
         self.diagnostics = diagnostics
 
     def __str__(self) -> str:
-        errors = [each for each in self.diagnostics if each.severity == "error"]
+        errors = [each for each in self.diagnostics if each.severity is Severity.ERROR]
         return "\n".join(f"line {each.line}: {each.message}" if each.at else each.message for each in errors)
 
 
@@ -83,12 +122,14 @@ class Problems:
         self.errors = 0
         self._found: dict[tuple[int, int, Code], Diagnostic] = {}
 
-    def add(self, code: Code, span: Spanned, message: str) -> None:
+    def add(self, code: Code, span: Spanned, message: str, edit: Edit | None = None) -> None:
         key = (span.start, span.end, code)
         if key in self._found:
             return
-        self._found[key] = Diagnostic(code, message, self.source.excerpt(span))
-        self.errors += code.startswith("E")
+        fix = edit.fix(self.source) if edit else None
+        self._found[key] = Diagnostic(code, message, self.source.excerpt(span), fix)
+        if self._found[key].severity is Severity.ERROR:
+            self.errors += 1
         if self.errors >= limits.ERRORS_SHOWN:
             raise SpecError(*self.sorted(), Diagnostic(Code.LIMIT, f"stopped after {self.errors} errors"))
 
@@ -99,7 +140,7 @@ class Problems:
     def sorted(self) -> tuple[Diagnostic, ...]:
         """In source order. Warnings wait until the errors are gone, since they may follow from them."""
         found = [self._found[key] for key in sorted(self._found)]
-        return tuple(each for each in found if each.severity == "error" or not self.errors)
+        return tuple(each for each in found if each.severity is Severity.ERROR or not self.errors)
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

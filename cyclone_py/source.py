@@ -32,6 +32,9 @@ class Excerpt(NamedTuple):
     column: int
     width: int
     line_text: str
+    # Just past the last character; `width` stops at the end of the first line, and is at least 1.
+    end_line: int
+    end_column: int
 
 
 class Source:
@@ -66,7 +69,8 @@ class Source:
     def excerpt(self, span: Spanned) -> Excerpt:
         line = self.line_of(span.start)
         text, column = self.lines[line - 1], span.start - self._line_starts[line - 1]
-        return Excerpt(line, column + 1, max(1, min(span.end - span.start, len(text) - column)), text)
+        width, end_line = max(1, min(span.end - span.start, len(text) - column)), self.line_of(span.end)
+        return Excerpt(line, column + 1, width, text, end_line, span.end - self._line_starts[end_line - 1] + 1)
 
     def quote(self, span: Spanned, longest: int = 100) -> str:
         """The span's text on one line without comments, cut short if it is long."""
