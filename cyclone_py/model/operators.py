@@ -10,6 +10,7 @@ from cyclone_py.model.terms import FALSE, Term, Terms
 from cyclone_py.model.types import BOOL, BOOL_TYPE, INT, INT_TYPE, REAL, REAL_TYPE, STRING_TYPE, Type
 from cyclone_py.source import Spanned
 from cyclone_py.syntax import tree
+from cyclone_py.syntax.kinds import ASSIGNMENTS
 
 _VECTOR_OPERATORS = {
     "+": "bvadd", "-": "bvsub", "*": "bvmul", "/": "bvudiv", "%": "bvurem", "<<": "bvshl", ">>": "bvlshr",
@@ -90,7 +91,7 @@ def unary(scope: Scope, operator: str, operand: Value, span: Spanned) -> Value:
 
 
 def binary(scope: Scope, operator: str, left: Value, right: Value, span: Spanned) -> Value:
-    if operator in tree.ASSIGNMENTS:
+    if operator in ASSIGNMENTS:
         message = "an assignment is a statement and has no value" + ("; did you mean '=='?" * (operator == "="))
         return scope.report(Code.MISPLACED, span, message)
     if left.type.kind == "member" and right.type.kind == "enum":

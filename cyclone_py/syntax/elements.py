@@ -6,16 +6,34 @@ from typing import Any
 
 import pyparsing as pp
 
-from cyclone_py.syntax.tree import Broken, Name
+from cyclone_py.diagnostics import Code
+from cyclone_py.syntax.keywords import RESERVED, marked
+from cyclone_py.syntax.tree import Broken, Missing, Name, Refused
 
 WORD = r"[A-Za-z_]\w*+"
-RESERVED = frozenset(
-    """_ abstract always assert at bool bv bvdisplay char check condition const debug detect each edge else
-    enum enumerate false final for fresh function global goal graph if in initial int invariant label let log
-    machine native node normal on one output precision prev reach real record return some start state stop
-    string timeout trace trans transition true upto via where with xor""".split()  # noqa: SIM905
-)
-ITEM_WORDS = "abstract|normal|start|final|node|state|edge|trans|transition|invariant|goal|function|record"
+ITEM_WORDS = "abstract|normal|start|final|node|state|edge|trans|transition|invariant|goal|function|record|machine"
+FAIRNESS = r"(?:(?:strong\s+)?fair\s+)"
+# The starts of items whose first word is not reserved.
+_FREE_ITEM = rf"(?:property|fair|strong|committed|{marked('chan')})(?=\s+\w)"
+
+
+class Mistake(pp.ParseSyntaxException):
+    """Raised by a parse action that knows what is wrong."""
+
+    def __init__(self, text: str, error: Missing | Refused) -> None:
+        super().__init__(text, error.at, "")
+        self.error = error
+
+
+def mistake(text: str, at: int, message: str, code: Code = Code.SYNTAX) -> Mistake:
+    return Mistake(text, Refused(code, message, at))
+
+
+def error_of(raised: pp.ParseBaseException) -> Missing | Refused:
+    if isinstance(raised, Mistake):
+        return raised.error
+    # pyparsing hands over the wanted element's name only inside its own message.
+    return Missing(raised.msg.removeprefix("Expected "), raised.loc)
 
 
 def build(element: pp.ParserElement, name: str, make: Callable[..., Any]) -> pp.ParserElement:
@@ -79,14 +97,14 @@ def refuse(pattern: str, message: str) -> pp.ParserElement:
     """Text that is recognised only to explain why it is wrong."""
 
     def fail(text: str, at: int, _tokens: pp.ParseResults) -> None:
-        raise pp.ParseSyntaxException(text, at, message)
+        raise mistake(text, at, message)
 
     return pp.Regex(pattern).set_name("a mistake").set_parse_action(fail)
 
 
 def checked_name(text: str, name: Name) -> Name:
     if name.text in RESERVED:
-        raise pp.ParseSyntaxException(text, name.start, f"'{name.text}' is reserved and cannot be a name")
+        raise mistake(text, name.start, f"'{name.text}' is reserved and cannot be a name")
     return name
 
 
@@ -116,7 +134,7 @@ class Recover(pp.ParseElementEnhance):
             return super().parseImpl(instring, loc, do_actions)  # type: ignore[no-any-return, no-untyped-call]
         except pp.ParseBaseException as error:
             end = self.resume(instring, loc, error.loc)
-            return end, [Broken(error.msg, error.loc, loc, end)]
+            return end, [Broken(error_of(error), loc, end)]
 
 
 def after_statement(text: str, start: int, error: int) -> int:
@@ -134,12 +152,25 @@ def after_statement(text: str, start: int, error: int) -> int:
 
 def after_item(text: str, start: int, error: int) -> int:
     """Where the next declaration, node, edge, invariant or goal seems to begin."""
-    starts = rf"(?:(?<=[;}}])|(?m:^))\s*+(?=({ITEM_WORDS}|const)\b|(?:int|real|bool|bv|enum|typedef)\b)"
+    return _next_item(text, start, error, in_machine=False)
+
+
+def after_member(text: str, start: int, error: int) -> int:
+    """Likewise inside a machine, whose closing brace ends the search."""
+    return _next_item(text, start, error, in_machine=True)
+
+
+def _next_item(text: str, start: int, error: int, *, in_machine: bool) -> int:
+    starts = rf"(?:(?<=[;}}])|(?m:^))\s*+(?=({ITEM_WORDS}|const|{_FREE_ITEM})\b|(?:int|real|bool|bv|enum|typedef)\b)"
+    # After an error in a machine's heading, its members are no items of the graph.
+    skips_block = bool(re.compile(rf"{FAIRNESS}?machine\b").match(text, start))
     depth = 0
     for found in re.compile(rf"[{{}}]|{starts}").finditer(text, start):
         if found[0] in ("{", "}"):
             depth += 1 if found[0] == "{" else -1
-        elif found.end() >= max(error, start + 1) and (found[1] or depth <= 0):
+            if depth < 0 and in_machine:
+                return found.start()
+        elif found.end() >= max(error, start + 1) and (depth <= 0 or (found[1] and not skips_block)):
             return found.end()
     last_brace = text.rfind("}")
     return last_brace if last_brace > start and last_brace >= error else len(text)

@@ -1,11 +1,13 @@
-"""The grammar of invariants, goals and path conditions."""
+"""The grammar of invariants, properties, goals and path conditions."""
 
 import pyparsing as pp
 
 from cyclone_py import limits
+from cyclone_py.diagnostics import Code
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.elements import (
     ITEM_WORDS,
+    WORD,
     Recover,
     after_statement,
     build,
@@ -14,19 +16,21 @@ from cyclone_py.syntax.elements import (
     many,
     mark,
     maybe,
+    mistake,
     refuse,
     skip,
     skip_word,
     token,
     word,
 )
-from cyclone_py.syntax.expressions import ExpressionGrammar, fold, prefixed
+from cyclone_py.syntax.expressions import ExpressionGrammar, fold, infix, prefixed
+from cyclone_py.syntax.kinds import Anchor, AssertMode, LengthMode, LiteralKind, Verb
 from cyclone_py.syntax.tree import Expr, Name, Pattern
 
 
 def _natural(text: str, at: int, found: pp.ParseResults) -> int:
     if len(found[0]) > limits.LITERAL_DIGITS:
-        raise pp.ParseSyntaxException(text, at, f"more digits than the limit of {limits.LITERAL_DIGITS:,}")
+        raise mistake(text, at, f"more digits than the limit of {limits.LITERAL_DIGITS:,}", Code.LIMIT)
     return int(found[0])
 
 
@@ -51,9 +55,9 @@ def _unit(text: str, _at: int, found: pp.ParseResults) -> Expr:
     *negations, place, atom, times = found
     if place or times:
         if reason := _misuse(atom, bool(times)):
-            raise pp.ParseSyntaxException(text, atom.start, reason)
+            raise mistake(text, atom.start, reason)
         if place:
-            atom = atom._replace(place=(place[0].text, place[1]), start=place[0].start)
+            atom = atom._replace(place=(Anchor(place[0].text), place[1]), start=place[0].start)
         if times:
             atom = atom._replace(times=times[:2], end=times[2])
         atom = atom._replace(parentheses=0)
@@ -76,7 +80,7 @@ def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
         "a chain",
         lambda *slots: Pattern(slots, None, None, 0, slots[0].name.start, slots[-1].end),
     )
-    truth = build(pp.And([word("true|false")]), "a truth value", lambda name: tree.Literal("bool", *name))
+    truth = build(pp.And([word("true|false")]), "a truth value", lambda name: tree.Literal(LiteralKind.BOOL, *name))
     group = build(mark("(") - formula + parts.close, "a group", _group)
     place = build(token(">>|<<", "a place") + maybe(natural, 0), "a place", lambda *both: both)
     times = build(
@@ -87,30 +91,42 @@ def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
     atom = (group | truth | chain).set_name("a path condition")
     unit = pp.ZeroOrMore(mark("!")) + maybe(place) + atom + maybe(times)
     unit.set_name("a path condition").set_parse_action(_unit)
-    connective = pp.Regex(r"&&|\|\||\^") | refuse("=>|==", "path conditions have only !, ^, && and ||")
+    connective = infix(r"&&|\|\||\^") | refuse("=>|==", "path conditions have only !, ^, && and ||")
     formula <<= build(unit + pp.ZeroOrMore(connective - unit), "a path condition", fold)
     return formula
 
 
 def _assert(
-    label: Name | None, head: Name, mode: Name | None, claim: Expr, nodes: tuple[Name, ...], last: Name
+    label: Name | None, head: Name, mode: Name | None, claim: Expr, nodes: tuple[tree.NodeName, ...], last: Name
 ) -> tree.Assert:
-    return tree.Assert(label, mode.text if mode else None, claim, nodes, head.start, last.end)
+    return tree.Assert(label, AssertMode(mode.text) if mode else None, claim, nodes, head.start, last.end)
 
 
 def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserElement]:
-    """The grammars of an invariant and of a goal."""
+    """The grammars of an invariant or property, and of a goal."""
     name, expression, formula = parts.name, parts.expression, _formula(parts)
     close_brace = mark("}")
 
     def clause(keywords: str, content: pp.ParserElement) -> pp.ParserElement:
         return maybe(skip_word(keywords) - skip("(") + content + skip(")"), ())
 
-    at_nodes = clause("in", parts.names)
+    instance = maybe(skip("[") - expression + skip("]"))
+    member = build(
+        name + instance + skip(".") - name,
+        "a node",
+        lambda machine, index, node: tree.At(machine, index, node, machine.start, node.end),
+    )
+    node_names = listed((member | name).set_name("a name"))
+    at_nodes = clause("in", node_names)
     invariant = build(
         word("invariant") - name + skip("{") + expression + skip(";") + close_brace + at_nodes,
         "an invariant",
         lambda head, title, claim, last, nodes: tree.Invariant(title, claim, nodes, head.start, last.end),
+    )
+    temporal = build(
+        token(rf"property(?=\s+{WORD}\s*\{{)", "'property'") - name + skip("{") + expression + skip(";") + close_brace,
+        "a property",
+        lambda head, title, claim, last: tree.Property(title, claim, head.start, last.end),
     )
     label = maybe(skip("@") - skip_word("label") + skip(":") + name)
     assertion = build(
@@ -126,10 +142,10 @@ def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserE
         + listed(expression)
         + clause("condition|via", listed(formula))
         + clause("with", parts.names)
-        + clause("reach|stop", parts.names),
+        + clause("reach|stop", node_names),
         "a query ('check' or 'enumerate')",
         lambda verb, mode, lengths, conditions, only, reach: tree.Query(
-            verb.text, mode.text, lengths, conditions, only, reach, verb.start, lengths[-1].end
+            Verb(verb.text), LengthMode(mode.text), lengths, conditions, only, reach, verb.start, lengths[-1].end
         ),
     )
     query_end = (
@@ -144,4 +160,4 @@ def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserE
         "a goal",
         lambda head, body, asked, last: tree.Goal(body, asked, head.start, last.end),
     )
-    return invariant, goal
+    return (invariant | temporal).set_name("an invariant or a property"), goal

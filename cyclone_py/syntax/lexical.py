@@ -5,6 +5,7 @@ import re
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code, Problems
 from cyclone_py.source import Span
+from cyclone_py.syntax.keywords import mark_keywords
 
 STRING = r'"(?:[^"\\\r\n]|\\.)*+"'
 CHAR = r"'(?:[^'\\\r\n]|\\.)'"
@@ -38,7 +39,7 @@ def clean_text(problems: Problems) -> tuple[str, set[int]]:
 
     text = re.sub(_SPECIAL, blank, source.text)
     _check_nesting(text, problems)
-    return text, stray_lines
+    return mark_keywords(text), stray_lines
 
 
 def _stray_message(character: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import pyparsing as pp
 
@@ -11,43 +11,84 @@ from cyclone_py import limits
 from cyclone_py.diagnostics import Code, Problems, SpecError, did_you_mean
 from cyclone_py.source import Span
 from cyclone_py.syntax import tree
-from cyclone_py.syntax.elements import RESERVED, WORD
-from cyclone_py.syntax.grammar import checks_grammar, spec_grammar
+from cyclone_py.syntax.elements import WORD, error_of
+from cyclone_py.syntax.grammar import MachineBlock, checks_grammar, spec_grammar
+from cyclone_py.syntax.keywords import MARK, RESERVED
 from cyclone_py.syntax.lexical import clean_text
 
-_SECTIONS = {
-    tree.Node: (1, "nodes"), tree.Edge: (2, "edges"), tree.Invariant: (3, "invariants"), tree.Goal: (4, "the goal"),
-}  # fmt: skip
+# The rank of each kind of item; declarations have rank 0.
+_SECTIONS: dict[type, tuple[int, str]] = {
+    tree.Node: (1, "nodes"),
+    tree.Edge: (1, "edges"),
+    tree.Machine: (1, "machines"),
+    tree.Invariant: (2, "invariants"),
+    tree.Property: (2, "properties"),
+    tree.Goal: (3, "the goal"),
+}
 # The grammar and the lowering recurse on nested text, in Python frames only.
 _FRAMES_PER_LEVEL = 100
+_Item = TypeVar("_Item")
 
 
 def parse(problems: Problems) -> tree.Spec:
     """Report syntax errors and return what could be read; raise SpecError if that is nothing."""
     reader = _Reader(problems)
-    options, name, items, *tail = reader.run(spec_grammar())
-    skipped = list(_broken(items))
+    options, name, written, *tail = reader.run(spec_grammar())
+    skipped = list(_broken(written))
     # An earlier error may have unbalanced the braces.
     for broken in skipped or tail:
-        reader.report(broken.message, broken.at)
-    sections: list[list[Any]] = [[] for _ in range(5)]
-    latest = (0, "declarations")
-    for item in items:
-        if isinstance(item, tree.Broken):
-            continue
-        section = _SECTIONS.get(type(item), (0, "declarations"))
-        if section < latest:
-            problems.add(Code.SYNTAX, item, f"{section[1]} must come before {latest[1]}")
-        elif isinstance(item, tree.Goal) and sections[4]:
-            problems.add(Code.SYNTAX, item, "a graph has at most one goal")
-        latest = section
-        sections[section[0]].append(_with_label(item, problems))
-    declarations, nodes, edges, invariants, goals = map(tuple, sections)
-    words = {word for each in (*skipped, *tail) for word in re.findall(WORD, reader.text[each.start : each.end])}
+        reader.report(broken.error)
+    items = _sound_items(written, problems)
+    goals, machines = _only(items, tree.Goal), _only(items, tree.Machine)
+    for goal in goals[1:]:
+        problems.add(Code.SYNTAX, goal, "a graph has at most one goal")
     if reader.stray_lines:
         raise SpecError(*problems.sorted())
-    goal = goals[0] if goals else None
-    return tree.Spec(options, name, declarations, nodes, edges, invariants, goal, frozenset(words))
+    words = {word for each in (*skipped, *tail) for word in re.findall(WORD, reader.text[each.start : each.end])}
+    return tree.Spec(
+        options=options,
+        name=name,
+        declarations=_declarations(items),
+        nodes=_only(items, tree.Node),
+        edges=_only(items, tree.Edge),
+        invariants=_only(items, tree.Invariant),
+        goal=goals[0] if goals else None,
+        skipped_words=frozenset(words),
+        machines=machines,
+        properties=_only(items, tree.Property),
+    )
+
+
+def _only(items: list[Any], kind: type[_Item]) -> tuple[_Item, ...]:
+    return tuple(item for item in items if isinstance(item, kind))
+
+
+def _declarations(items: list[Any]) -> tuple[tree.Declaration, ...]:
+    return tuple(item for item in items if isinstance(item, tree.Declaration))
+
+
+def _sound_items(written: tuple[Any, ...], problems: Problems) -> list[Any]:
+    """The items of a graph or a machine, whose order is checked."""
+    items = [
+        _machine(item, problems) if isinstance(item, MachineBlock) else _with_label(item, problems)
+        for item in written
+        if not isinstance(item, tree.Broken)
+    ]
+    sections = [_SECTIONS.get(type(item), (0, "declarations")) for item in items]
+    for item, (rank, name), (earlier_rank, earlier) in zip(items[1:], sections[1:], sections):
+        if rank < earlier_rank:
+            problems.add(Code.SYNTAX, item, f"{name} must come before {earlier}")
+    return items
+
+
+def _machine(block: MachineBlock, problems: Problems) -> tree.Machine:
+    items = _sound_items(block.items, problems)
+    for item in items:
+        if isinstance(item, tree.Invariant | tree.Property | tree.Goal):
+            problems.add(Code.SYNTAX, item, f"{_SECTIONS[type(item)][1]} must come after the machines, not inside one")
+    return block.heading._replace(
+        declarations=_declarations(items), nodes=_only(items, tree.Node), edges=_only(items, tree.Edge)
+    )
 
 
 def parse_checks(problems: Problems) -> tuple[tree.Requirement, ...]:
@@ -55,7 +96,7 @@ def parse_checks(problems: Problems) -> tuple[tree.Requirement, ...]:
     reader = _Reader(problems)
     entries, *tail = reader.run(checks_grammar())
     for broken in (*_broken(tuple(entry.goal for entry in entries)), *tail):
-        reader.report(broken.message, broken.at)
+        reader.report(broken.error)
     if problems.errors:
         raise SpecError(*problems.sorted())
     return tuple(entries)
@@ -76,8 +117,10 @@ def _broken(items: tuple[Any, ...]) -> Iterator[tree.Broken]:
             yield item
         elif isinstance(item, tree.Node | tree.Function | tree.For):
             yield from _broken(item.body)
-        elif isinstance(item, tree.Goal):
+        elif isinstance(item, tree.Goal | MachineBlock):
             yield from _broken(item.items)
+        elif isinstance(item, tree.Edge):
+            yield from _broken(item.fields.updates)
         elif isinstance(item, tree.If):
             for block in (*(body for _, body in item.branches), item.otherwise):
                 yield from _broken(block)
@@ -93,23 +136,24 @@ class _Reader:
         try:
             return grammar.parse_string(self.text)
         except pp.ParseBaseException as error:
-            self.report(error.msg, error.loc)
+            self.report(error_of(error))
             raise SpecError(*self.problems.sorted()) from None
         except RecursionError:
             message = f"statements or quantifiers nest deeper than the limit of {limits.NESTING}"
             raise self.problems.fatal(Code.LIMIT, Span(0, 0), message) from None
 
-    def report(self, message: str, at: int) -> None:
-        found = re.compile(r"\s*(\w+|[-+*/=<>!&|]+|\S)").match(self.text, at)
+    def report(self, error: tree.Missing | tree.Refused) -> None:
+        at = error.at
+        found = re.compile(rf"\s*({MARK}?\w+|[-+*/=<>!&|]+|\S)").match(self.text, at)
         previous_end = len(self.text[:at].rstrip())
         span = Span(*found.span(1)) if found else Span(previous_end, previous_end)
         line_of = self.problems.source.line_of
         if line_of(span.start) in self.stray_lines:
             return
-        if not message.startswith("Expected"):
-            self.problems.add(Code.LIMIT if " limit " in message else Code.SYNTAX, span, message)
+        if isinstance(error, tree.Refused):
+            self.problems.add(error.code, span, error.message)
             return
-        wanted = message.removeprefix("Expected ")
+        wanted = error.wanted
         if not found:
             message = f"expected {wanted}, but the file ends"
         elif found[1] == '"' and not re.compile('"~*"').match(self.text, span.start):

@@ -22,13 +22,15 @@ from cyclone_py.syntax.elements import (
     word,
 )
 from cyclone_py.syntax.expressions import ExpressionGrammar
+from cyclone_py.syntax.keywords import marked
+from cyclone_py.syntax.kinds import ASSIGNMENTS
 from cyclone_py.syntax.tree import Expr, Name
 
 _DECLARATION = rf"(?=(?:const|int|real|bool|bv|enum|string|char)\b|{WORD}\s+{WORD}\s*(?:[;=,\[]|where\b))"
 
 
 def as_statement(expression: Expr) -> tree.Statement:
-    if not isinstance(expression, tree.Chain) or expression.operators[0] not in tree.ASSIGNMENTS:
+    if not isinstance(expression, tree.Chain) or expression.operators[0] not in ASSIGNMENTS:
         return expression
     target, value, *more = expression.operands
     if more:
@@ -59,6 +61,20 @@ def _variables(parts: ExpressionGrammar) -> pp.ParserElement:
         pp.Regex(_DECLARATION).suppress() - maybe(word("const")) + parts.type + listed(declarator) + mark(";"),
         "a declaration",
         lambda const, kind, names, last: tree.Variables(bool(const), kind, names, (const or kind).start, last.end),
+    )
+
+
+def _channels(parts: ExpressionGrammar) -> pp.ParserElement:
+    domain = pp.Regex(r"(?=(?:int|bool|enum)\b)").suppress() + parts.type
+    sizes = many(skip("[") - (domain | parts.expression).set_name("a domain or a size") + skip("]"))
+    payload = maybe(skip("(") - maybe(listed(parts.type), ()) + skip(")"), ())
+    channel = build(
+        parts.name + sizes + payload + maybe(skip_word("buffer") - parts.expression), "a name", tree.Channel
+    )
+    return build(
+        mark(marked("chan")) - listed(channel) + mark(";"),
+        "a channel",
+        lambda head, channels, last: tree.Channels(channels, head.start, last.end),
     )
 
 
@@ -94,7 +110,7 @@ def statement_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.Pa
     )
     parameters = skip("(") + maybe(listed(parts.binding), ()) + skip(")")
     function = build(
-        word("function") - name + skip(":") + parts.type + parameters + body,
+        word("function") - name + maybe(skip(":") - parts.type) + parameters + body,
         "a function",
         lambda head, title, kind, inputs, code: tree.Function(title, kind, inputs, code, head.start, title.end),
     )
@@ -103,4 +119,4 @@ def statement_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.Pa
         "a typedef",
         lambda head, kind, title: tree.Typedef(title, kind, head.start, title.end),
     )
-    return body, (record | function | typedef | variables).set_name("a declaration")
+    return body, (record | function | typedef | _channels(parts) | variables).set_name("a declaration")

@@ -4,6 +4,21 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
+from cyclone_py.diagnostics import Code
+from cyclone_py.syntax.kinds import (
+    Anchor,
+    AssertMode,
+    Closure,
+    Direction,
+    Fairness,
+    LengthMode,
+    LiteralKind,
+    Operator,
+    QuantifierKind,
+    UnaryOperator,
+    Verb,
+)
+
 
 class Name(NamedTuple):
     """A name, or any other token whose place matters."""
@@ -14,24 +29,35 @@ class Name(NamedTuple):
 
 
 class Literal(NamedTuple):
-    kind: str  # int, real, hex, binary, bool, member, string or char
+    kind: LiteralKind
     text: str
     start: int
     end: int
 
 
 class Access(NamedTuple):
-    """A field, an array cell, or a cell of a field."""
+    """`name[instance].field[indices]`, where the field is a record's or a machine's. Each part may be absent."""
 
     name: Name
     field: Name | None
     indices: tuple[Expr, ...]
     start: int
     end: int
+    instance: Expr | None = None
+
+
+class At(NamedTuple):
+    """`machine[instance] at node`, or in a list of nodes `machine[instance].node`."""
+
+    machine: Name | None
+    instance: Expr | None
+    node: Name
+    start: int
+    end: int
 
 
 class Unary(NamedTuple):
-    operator: str  # + - ! ~ before the operand; ++ -- after it
+    operator: UnaryOperator
     operand: Expr
     start: int
     end: int
@@ -41,13 +67,22 @@ class Chain(NamedTuple):
     """Operators of one precedence, grouped to the left. Flat, because specs chain thousands."""
 
     operands: tuple[Expr, ...]
-    operators: tuple[str, ...]
+    operators: tuple[Operator, ...]
+    start: int
+    end: int
+
+
+class Conditional(NamedTuple):
+    """`a ? b : c ? d : e` is flat: its branches are (a, b) and (c, d)."""
+
+    branches: tuple[tuple[Expr, Expr], ...]
+    otherwise: Expr
     start: int
     end: int
 
 
 class Call(NamedTuple):
-    """A call of a function, or of `one`, `initial`, `fresh` or `prev`."""
+    """A call of a declared or a built-in function."""
 
     name: Name
     arguments: tuple[Expr, ...]
@@ -71,7 +106,9 @@ class Binding(NamedTuple):
 
 
 class Quantifier(NamedTuple):
-    kind: str  # forall, exists or sum
+    """Several bindings are read as nested quantifiers."""
+
+    kind: QuantifierKind
     binding: Binding
     body: Expr
     start: int
@@ -90,7 +127,7 @@ class Pattern(NamedTuple):
     """An atom of a path condition."""
 
     slots: tuple[Slot, ...]
-    place: tuple[str, int] | None
+    place: tuple[Anchor, int] | None
     times: tuple[int, int] | None
     parentheses: int
     start: int
@@ -120,7 +157,7 @@ class Variables(NamedTuple):
 
 class Assign(NamedTuple):
     target: Expr
-    operator: str
+    operator: Operator
     value: Expr
     start: int
     end: int
@@ -148,11 +185,25 @@ class Return(NamedTuple):
     end: int
 
 
+class Missing(NamedTuple):
+    """The grammar wanted the element of this name."""
+
+    wanted: str
+    at: int
+
+
+class Refused(NamedTuple):
+    """The grammar recognised a mistake."""
+
+    code: Code
+    message: str
+    at: int
+
+
 class Broken(NamedTuple):
     """Text that was skipped after a syntax error."""
 
-    message: str
-    at: int
+    error: Missing | Refused
     start: int
     end: int
 
@@ -173,9 +224,24 @@ class Typedef(NamedTuple):
 
 class Function(NamedTuple):
     name: Name
-    result: TypeName
+    result: TypeName | None
     parameters: tuple[Binding, ...]
     body: Block
+    start: int
+    end: int
+
+
+class Channel(NamedTuple):
+    """A size is written as an array's is, or is a domain such as `int[1,3]`."""
+
+    name: Name
+    sizes: tuple[Expr | TypeName, ...]
+    payload: tuple[TypeName, ...]
+    buffer: Expr | None
+
+
+class Channels(NamedTuple):
+    channels: tuple[Channel, ...]
     start: int
     end: int
 
@@ -196,12 +262,26 @@ class Loop(NamedTuple):
     end: int
 
 
+class Sync(NamedTuple):
+    """The values of a receive are names."""
+
+    channel: Name
+    indices: tuple[Expr, ...]
+    direction: Direction
+    values: tuple[Expr, ...]
+    start: int
+    end: int
+
+
 class Fields(NamedTuple):
     select: tuple[Binding, ...] = ()
     loop: Loop | None = None
     guard: Expr | None = None
     updates: Block = ()
     breaks: tuple[Name, ...] = ()
+    sync: Sync | None = None
+    # The updates are written `assign { statements }`.
+    is_block: bool = False
 
 
 class Edge(NamedTuple):
@@ -210,11 +290,30 @@ class Edge(NamedTuple):
     name: Name | None
     sources: tuple[Name, ...]
     two_way: bool
-    closure: str | None
+    closure: Closure | None
     targets: tuple[Name, ...]
     label: Name | None
     fields: Fields
     xta: bool
+    start: int
+    end: int
+    fairness: Fairness | None = None
+
+
+class Machine(NamedTuple):
+    fairness: Fairness | None
+    name: Name
+    parameter: Binding | None
+    declarations: tuple[Declaration, ...]
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+    start: int
+    end: int
+
+
+class Property(NamedTuple):
+    name: Name
+    formula: Expr
     start: int
     end: int
 
@@ -222,16 +321,16 @@ class Edge(NamedTuple):
 class Invariant(NamedTuple):
     name: Name
     claim: Expr
-    nodes: tuple[Name, ...]
+    nodes: tuple[NodeName, ...]
     start: int
     end: int
 
 
 class Assert(NamedTuple):
     label: Name | None
-    mode: str | None  # some or always
+    mode: AssertMode | None
     claim: Expr
-    nodes: tuple[Name, ...]
+    nodes: tuple[NodeName, ...]
     start: int
     end: int
 
@@ -243,12 +342,12 @@ class Let(NamedTuple):
 
 
 class Query(NamedTuple):
-    verb: str  # check or enumerate
-    mode: str  # for, each or upto
+    verb: Verb
+    mode: LengthMode
     lengths: tuple[Expr, ...]
     conditions: tuple[Expr, ...]
     invariants: tuple[Name, ...]
-    reach: tuple[Name, ...]
+    reach: tuple[NodeName, ...]
     start: int
     end: int
 
@@ -275,6 +374,8 @@ class Spec(NamedTuple):
     goal: Goal | None
     # The words in text skipped after syntax errors, which may have declared them.
     skipped_words: frozenset[str]
+    machines: tuple[Machine, ...]
+    properties: tuple[Property, ...]
 
 
 class Requirement(NamedTuple):
@@ -286,9 +387,8 @@ class Requirement(NamedTuple):
     goal: Goal
 
 
-Expr: TypeAlias = Name | Literal | Access | Unary | Chain | Call | Quantifier | Pattern
+Expr: TypeAlias = Name | Literal | Access | At | Unary | Chain | Conditional | Call | Quantifier | Pattern
+NodeName: TypeAlias = Name | At
 Statement: TypeAlias = Expr | Assign | If | For | Return | Variables | Broken
 Block: TypeAlias = tuple[Statement, ...]
-Declaration: TypeAlias = Variables | Record | Typedef | Function
-
-ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "<<=", ">>=")
+Declaration: TypeAlias = Variables | Record | Typedef | Function | Channels
