@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import TextIO
 
 from cyclone_py import api
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError
@@ -54,9 +55,15 @@ def name_of(spec: str | Source) -> str:
     return spec if isinstance(spec, str) else spec.name
 
 
+def standard_input() -> TextIO:
+    if sys.stdin is None:
+        raise refusal(STANDARD_INPUT, "cannot read standard input: it is closed")
+    return sys.stdin
+
+
 def read_source(name: str) -> Source:
     try:
-        return Source.from_stream(STANDARD_INPUT, sys.stdin.buffer) if name == "-" else Source.from_path(name)
+        return Source.from_stream(STANDARD_INPUT, standard_input().buffer) if name == "-" else Source.from_path(name)
     except OSError as error:
         raise refusal(name, f"cannot read the file: {error.strerror or error}") from None
 

@@ -1,8 +1,6 @@
 """Dispatches a command."""
 
-import io
 import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,9 +11,6 @@ _MODULES = {"simulate": "simulate", "test": "grade", "draw": "render", "export":
 
 def main(argv: Sequence[str]) -> int:
     """The exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     try:
         arguments = parse_arguments(argv)
     except SystemExit as stop:

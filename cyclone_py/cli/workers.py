@@ -1,4 +1,8 @@
-"""Worker processes that can be held to a time and a memory limit, and that never outlive the command."""
+"""Worker processes that can be held to a time and a memory limit, and that never outlive the command.
+
+The standard pools and loky cannot end one task. pebble can, but it cannot retire a worker whose solver is still
+running after its answer, and its polling takes longer than a small spec does.
+"""
 
 import multiprocessing
 import os

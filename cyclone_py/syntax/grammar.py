@@ -67,7 +67,7 @@ def _machine(
 
 def _finish(element: pp.ParserElement) -> pp.ParserElement:
     # Each part was made with pyparsing's default whitespace, which a host program may have changed.
-    for part in element.visit_all():
+    for part in element.visit_all():  # type: ignore[no-untyped-call]
         part.whiteChars = set(" \t\r\n")
     return element.set_name("a file").parse_with_tabs()
 
