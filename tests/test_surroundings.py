@@ -1,6 +1,7 @@
 """Odd streams, folders and host programs must not change an answer or hide a failure."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from benchmarks import families
 from tests.support import COMMAND, ROOT, SPECS, cyclone, environment, graph, write
 
 WALLET = SPECS / "wallet.cyc"
@@ -85,3 +87,86 @@ def test_each_platform_is_sent_to_a_z3_that_has_a_wheel(system, machine, version
 def test_marks_are_not_written_under_the_name_of_another_format():
     run = cyclone("test", WALLET, "-o", "marks.xlsx")
     assert run.returncode == 2 and ".csv" in run.stderr and ".xml" in run.stderr and not os.listdir()
+
+
+def shell(line, *arguments, **changes):
+    """`line` has {} where the command goes."""
+    command = line.format(shlex.join([*COMMAND, *map(str, arguments)]))
+    return subprocess.run(command, shell=True, capture_output=True, text=True, env=environment(**changes), timeout=120)
+
+
+@on_posix
+@pytest.mark.parametrize("arguments", [(), ("--color",), ("--json",), ("--help",)])
+def test_a_reader_that_has_gone_gives_141(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([*COMMAND, WALLET, *arguments], stdout=writer, stderr=subprocess.PIPE, timeout=120)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (141, b"")
+
+
+@on_posix
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_short_write_is_an_error(unbuffered):
+    changes = {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
+    run = shell("ulimit -f 1; {} > out", "export", WALLET, **changes)
+    assert run.returncode == 2 and "cannot write the output" in run.stderr
+
+
+@on_posix
+@pytest.mark.parametrize(
+    ("line", "arguments", "message"),
+    [
+        ("{} >&-", [WALLET], "standard output is closed"),
+        ("{} <&-", ["-"], "cannot read standard input"),
+        ("{} <&-", ["simulate", WALLET], "cannot read standard input"),
+    ],
+)
+def test_a_closed_stream_is_a_plain_error(line, arguments, message):
+    run = shell(line, *arguments)
+    assert run.returncode == 2 and message in run.stderr and len(run.stderr.splitlines()) == 1
+
+
+@on_posix
+def test_streams_that_are_not_needed_may_be_closed():
+    run = shell("{} <&- 2>&-", write("bad.cyc", graph("node")))
+    assert (run.returncode, run.stdout) == (2, "1 error(s); nothing was checked.\n")
+
+
+@pytest.mark.parametrize("arguments", [["check"], ["draw"], ["test", "--format", "csv"]])
+def test_a_pipe_gets_utf_8_whatever_the_locale(arguments):
+    spec = write("开门 é.cyc", "// expect: found\n" + LABELLED)
+    assert "开门 é" in cyclone(*arguments, spec, PYTHONIOENCODING="cp1252").stdout
+
+
+def test_colour_that_is_asked_for_overrides_the_environment():
+    assert "\x1b[1;31m" in cyclone(WALLET, "--color", TERM="dumb", NO_COLOR="1").stdout
+
+
+def test_wide_characters_keep_columns_and_carets_aligned():
+    *_, heading, _, row = cyclone("-", stdin=LABELLED).stdout.splitlines()
+    assert row.index("A") + len("开门") == heading.index("node")
+    _, source, caret = cyclone("-", stdin=graph("/* 开门 */ int x = y;")).stderr.splitlines()
+    assert source.index("y") + len("开门") == caret.index("^")
+
+
+@on_posix
+def test_a_terminal_gets_a_ruled_table_in_which_markup_stays_text():
+    screen, terminal = os.openpty()
+    spec = write("spec.cyc", LABELLED.replace("开门 é", "[/bold] :smile:"))
+    subprocess.run([*COMMAND, spec], stdout=terminal, env=environment(TERM="xterm", PYTHONUTF8="1"), timeout=120)
+    shown = re.sub(r"\x1b\[[\d;]*m", "", os.read(screen, 4096).decode())
+    assert "─────" in shown and '"[/bold] :smile:"' in shown
+
+
+def test_a_pipe_does_not_load_rich():
+    imported = cyclone(WALLET, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "cyclone_py.report.table" in imported and "rich" not in imported
+
+
+def test_long_listings_come_whole_from_workers_and_leave_no_file():
+    specs = [write(f"{number}.cyc", families.coin_flips(9 + number)) for number in range(2)]
+    os.mkdir("scratch")
+    together = cyclone(*specs, "--jobs", 2, TMPDIR=os.path.abspath("scratch")).stdout
+    assert together == cyclone(*specs, "--jobs", 1).stdout and "Path 1023:" in together
+    assert not os.listdir("scratch")

@@ -14,7 +14,7 @@ from cyclone_py import api
 from cyclone_py.budget import Budget, OutOfTime
 from cyclone_py.checker.job import internal_error
 from cyclone_py.cli.files import Refusal, find_specs, name_of
-from cyclone_py.cli.terminal import Output, Recording, Terminal
+from cyclone_py.cli.terminal import Output, Terminal
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError
 from cyclone_py.report.json_form import path_json, result_json
 from cyclone_py.report.lines import STRONG, line
@@ -23,6 +23,7 @@ from cyclone_py.results import Path, Result
 from cyclone_py.source import Source
 
 if TYPE_CHECKING:
+    from cyclone_py.cli.recording import Recording
     from cyclone_py.cli.traces import TraceFile
 
 # With several files, the first of these that any file has is the exit status.
@@ -72,16 +73,20 @@ def _stems(specs: Sequence[str | Source]) -> list[str]:
     return list(stems.values())
 
 
-def _recorded(arguments: Namespace, width: int, task: _Task) -> tuple[int, Recording]:
-    recording = Recording(width)
+def _recorded(arguments: Namespace, width: int, folder: str, task: _Task) -> tuple[int, "Recording"]:
+    from cyclone_py.cli.recording import Recording
+
+    recording = Recording(width, os.path.join(folder, f"{task.trace_stem}.out"))
     return _FileRun(task, arguments, recording).status(), recording
 
 
 def _in_workers(tasks: Sequence[_Task], arguments: Namespace, terminal: Terminal) -> list[int]:
+    from tempfile import TemporaryDirectory
+
     from cyclone_py.cli.workers import Lost, map_in_workers
 
-    statuses = []
-    work = partial(_recorded, arguments, terminal.width)
+    statuses, folder = [], TemporaryDirectory(prefix="cyclone-")
+    work = partial(_recorded, arguments, terminal.width, folder.name)
     answers = map_in_workers(
         work,
         tasks,
@@ -90,7 +95,7 @@ def _in_workers(tasks: Sequence[_Task], arguments: Namespace, terminal: Terminal
         None,
         lambda done: terminal.progress(f"{done} of {len(tasks)} files", done, len(tasks)),
     )
-    with closing(answers):
+    with folder, closing(answers):
         for task, answer in zip(tasks, answers):
             if isinstance(answer, Lost):
                 lost = Result(name_of(task.spec), "unknown", "inconclusive", reason=answer.reason)

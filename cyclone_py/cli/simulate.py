@@ -15,11 +15,11 @@ from cyclone_py.checker.saved import replay_saved
 from cyclone_py.checker.saved_file import Saved, read_saved
 from cyclone_py.checker.simulation import Blocked, Choice, Inputs, Simulation, read_value
 from cyclone_py.checker.witness import named
-from cyclone_py.cli.files import Refusal, read_model, refusal
+from cyclone_py.cli.files import Refusal, read_model, refusal, standard_input
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, SpecError
 from cyclone_py.model.arithmetic import TooLarge
-from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Line, line
+from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Block, Line, line
 from cyclone_py.report.table import wrapped
 from cyclone_py.report.text import breach_text, fault_text, path_details
 from cyclone_py.report.values import ValueWriter
@@ -118,7 +118,7 @@ class _Session:
                 break
         return [], False
 
-    def _path_lines(self) -> list[Line]:
+    def _path_lines(self) -> list[Block]:
         simulation = self.simulation
         return (
             list(path_details(self.file, simulation.path(), self.model, self.terminal.width))
@@ -128,7 +128,7 @@ class _Session:
 
     def converse(self) -> int:
         """Status 2 if a piped command was refused, 1 if the run ends with a broken invariant."""
-        simulation, is_typed, status = self.simulation, sys.stdin.isatty(), 0
+        simulation, is_typed, status = self.simulation, standard_input().isatty(), 0
         supervise = simulation.job.budget.supervise
         try:
             supervise(lambda: self._obey("start"))

@@ -1,7 +1,8 @@
-"""Text with styles, laid out once so that a pipe and a terminal show the same thing."""
+"""Lines and tables of styled text: what every report is made of, wherever it is shown."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from cyclone_py.diagnostics import Diagnostic
@@ -15,6 +16,7 @@ GOOD, BAD, UNSURE, CHANGED, FAINT, STRONG = ("bold green", "bold red", "bold yel
 OUTCOME_STYLES = {"pass": GOOD, "fail": BAD, "inconclusive": UNSURE, "error": BAD}
 
 _EXCERPT_WIDTH = 120
+_GAP = "  "
 
 
 def line(text: str = "", style: str = "") -> Line:
@@ -30,23 +32,63 @@ def printable(text: str) -> str:
     )
 
 
-def plain(lines: Iterable[Line]) -> str:
-    return "\n".join(printable("".join(text for text, _ in each)) for each in lines)
+def cells_taken(text: str) -> int:
+    """The text's width on a screen, where a Chinese character takes two cells and an accent none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(printable(text))
 
 
-def columns(rows: Sequence[Sequence[Piece]], right_aligned: Iterable[int] = ()) -> list[Line]:
-    widths = [max(len(text) for text, _ in column) for column in zip(*rows)]
-    right, lines = set(right_aligned), list[Line]()
-    for row in rows:
-        cells = [
-            ("  " * bool(i) + (text.rjust if i in right else text.ljust)(widths[i]), style)
-            for i, (text, style) in enumerate(row)
-            if widths[i]
-        ]
-        while len(cells) > 1 and not cells[-1][0].strip():
-            cells.pop()
-        lines.append([*cells[:-1], (cells[-1][0].rstrip(), cells[-1][1])])
-    return lines
+@dataclass(frozen=True)
+class Table:
+    """A terminal draws it with rich, a notebook as HTML, and anything else as padded lines."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Piece]]
+    right_aligned: Container[int] = ()
+
+    def filled_columns(self) -> list[int]:
+        """A column with no heading and no text is left out."""
+        return [i for i, heading in enumerate(self.headings) if heading or any(row[i][0] for row in self.rows)]
+
+    def width(self) -> int:
+        return sum(width + len(_GAP) for width in self._widths().values()) - len(_GAP)
+
+    def lines(self) -> list[Line]:
+        widths = self._widths()
+        return [self._padded(row, widths) for row in ([(text, STRONG) for text in self.headings], *self.rows)]
+
+    def _widths(self) -> dict[int, int]:
+        return {
+            i: max(map(cells_taken, [self.headings[i], *(row[i][0] for row in self.rows)]))
+            for i in self.filled_columns()
+        }
+
+    def _padded(self, row: Sequence[Piece], widths: Mapping[int, int]) -> Line:
+        pieces, owed = list[Piece](), ""
+        for i, width in widths.items():
+            text, style = row[i]
+            padding = " " * (width - cells_taken(text))
+            before, after = (padding, "") if i in self.right_aligned else ("", padding)
+            owed += before
+            if text:
+                pieces.append((owed + text, style))
+                owed = ""
+            owed += after + _GAP
+        return pieces
+
+
+Block: TypeAlias = Line | Table
+
+
+def as_lines(blocks: Iterable[Block]) -> list[Line]:
+    return [each for block in blocks for each in (block.lines() if isinstance(block, Table) else [block])]
+
+
+def plain(blocks: Iterable[Block]) -> str:
+    return "\n".join(printable("".join(text for text, _ in each)) for each in as_lines(blocks))
 
 
 def excerpt_lines(at: Excerpt, style: str) -> list[Line]:
@@ -56,8 +98,8 @@ def excerpt_lines(at: Excerpt, style: str) -> list[Line]:
         "..." * bool(first) + at.line_text[first : first + _EXCERPT_WIDTH + 20],
         at.column - 1 - first + 3 * bool(first),
     )
-    indent = len(text[:column].expandtabs(4))
-    width = max(1, len(text[: column + at.width].expandtabs(4)) - indent)
+    indent = cells_taken(text[:column].expandtabs(4))
+    width = max(1, cells_taken(text[: column + at.width].expandtabs(4)) - indent)
     text = text.expandtabs(4) + "..." * (len(at.line_text) > first + _EXCERPT_WIDTH + 20)
     return [
         [(f"{at.line:>5} | ", FAINT), (text.rstrip(), "")],

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cyclone_py.checker.grading import Mark
-from cyclone_py.report.lines import OUTCOME_STYLES, STRONG, Line, columns, line, plain, printable
+from cyclone_py.report.lines import OUTCOME_STYLES, STRONG, Block, Table, line, plain, printable
 from cyclone_py.report.text import breach_text, fault_text
 from cyclone_py.report.values import ValueWriter
 from cyclone_py.results import Path
@@ -63,14 +63,14 @@ def table_text(graded: Sequence[Graded]) -> str:
     return plain(table_lines(graded)) + "\n"
 
 
-def table_lines(graded: Sequence[Graded]) -> list[Line]:
+def table_lines(graded: Sequence[Graded]) -> list[Block]:
     names = [row.check for row in graded[0].rows]
     shows_checks = len(names) > 1
-    rows = [[(text, STRONG) for text in ("file", "result", *names * shows_checks)]]
+    rows = []
     for each in graded:
         statuses = [each.status, *[row.status for row in each.rows] * shows_checks]
         rows.append([(each.file, ""), *((status, OUTCOME_STYLES[status]) for status in statuses)])
-    lines = columns(rows)
+    lines: list[Block] = [Table(["file", "result", *names * shows_checks], rows)]
     for each in graded:
         notes: dict[str, list[str]] = {}
         for row in each.rows:

@@ -1,7 +1,7 @@
 """A witness as a table of values."""
 
 from cyclone_py.model.core import Model
-from cyclone_py.report.lines import BAD, CHANGED, FAINT, STRONG, Line, Piece, columns, line
+from cyclone_py.report.lines import BAD, CHANGED, FAINT, Block, Line, Piece, Table, line
 from cyclone_py.report.values import ValueWriter, changes, via
 from cyclone_py.results import Path
 
@@ -9,7 +9,7 @@ from cyclone_py.results import Path
 _ROWS_AT_EACH_END = 100
 
 
-def witness_table(path: Path, model: Model | None, width: int, fault_step: int | None = None) -> list[Line]:
+def witness_table(path: Path, model: Model | None, width: int, fault_step: int | None = None) -> list[Block]:
     """Nothing for a path with no data. A table too wide for `width` shows each step's changes instead."""
     marks: dict[int, list[str]] = {} if fault_step is None else {fault_step: ["fault"]}
     for breach in path.broken:
@@ -21,37 +21,31 @@ def witness_table(path: Path, model: Model | None, width: int, fault_step: int |
     names, write = list(path.values[-1]) if path.values else [], ValueWriter(model)
     if not names and not any(via(path, step) for step in steps):
         return []
-    has_via = any(via(path, step) for step in steps)
-    heads: list[list[Piece]] = [[(" step", STRONG), ("via" * has_via, STRONG), ("node", STRONG)]]
-    heads += [[(str(step), FAINT), (via(path, step), ""), (path.nodes[step], "")] for step in steps]
-    tails = [("", ""), *((f"  <- {', '.join(marks[step])}" if step in marks else "", BAD) for step in steps)]
+    headings = [" step", "via" if any(via(path, step) for step in steps) else "", "node"]
+    heads = [[(str(step), FAINT), (via(path, step), ""), (path.nodes[step], "")] for step in steps]
+    tails = [(f"  <- {', '.join(marks[step])}" if step in marks else "", BAD) for step in steps]
     changed = [changes(path, step) if names else {} for step in steps]
-    cells = [[(name, STRONG) for name in names]]
-    for step, new in zip(steps, changed):
+    rows: list[list[Piece]] = []
+    for step, head, new, tail in zip(steps, heads, changed, tails):
         values = path.values[step] if names else {}
-        cells.append(
-            [
-                (write(name, values[name]) if name in values else "", CHANGED if step and name in new else "")
-                for name in names
-            ]
-        )
-    lines = columns(
-        [[*head, *row, tail] for head, row, tail in zip(heads, cells, tails)], [0, *range(3, 3 + len(names))]
-    )
-    if max(sum(len(text) for text, _ in each) for each in lines) > width:
-        lines = [
-            [*head, (f"  {text}" * bool(text), style), tail]
-            for head, (text, style), tail in zip(
-                _padded(columns(heads, [0])),
-                [("changes", STRONG), ("(see below)", FAINT), *((write.listing(new), CHANGED) for new in changed[1:])],
-                tails,
-            )
+        cells = [
+            (write(name, values[name]) if name in values else "", CHANGED if step and name in new else "")
+            for name in names
         ]
-        lines = [_trimmed(each) for each in lines] + [line(), *wrapped("step 0: " + write.listing(changed[0]), width)]
+        rows.append([*head, *cells, tail])
+    table = Table([*headings, *names, ""], rows, [0, *range(3, 3 + len(names))])
+    notes: list[Line] = []
+    if table.width() > width:
+        cells = [("(see below)", FAINT), *((write.listing(new), CHANGED) for new in changed[1:])]
+        rows = [[*head, cell, tail] for head, cell, tail in zip(heads, cells, tails)]
+        table = Table([*headings, "changes", ""], rows, [0])
+        notes = [line(), *wrapped("step 0: " + write.listing(changed[0]), width)]
     for row in range(len(steps) - 1, 0, -1):
         if steps[row] - steps[row - 1] > 1:
-            lines.insert(row + 1, line(f"  ... {steps[row] - steps[row - 1] - 1:,} steps, which --json lists", FAINT))
-    return lines
+            rows.insert(row, [("...", FAINT), *[("", "")] * (len(table.headings) - 1)])
+    if left_out := path.length + 1 - len(steps):
+        notes.append(line(f"The table leaves out {left_out:,} steps, which --json lists.", FAINT))
+    return [table, *notes]
 
 
 def wrapped(text: str, width: int) -> list[Line]:
@@ -62,15 +56,3 @@ def wrapped(text: str, width: int) -> list[Line]:
             rows.append(" ")
         rows[-1] += f" {item},"
     return [line(row) for row in (*rows[:-1], rows[-1][:-1])]
-
-
-def _padded(lines: list[Line]) -> list[Line]:
-    lengths = [sum(len(text) for text, _ in each) for each in lines]
-    return [[*each, (" " * (max(lengths) - length), "")] for each, length in zip(lines, lengths)]
-
-
-def _trimmed(pieces: Line) -> Line:
-    kept = list(pieces)
-    while not kept[-1][0].strip():
-        kept.pop()
-    return kept

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cyclone_py.model.core import Model
-from cyclone_py.report.lines import BAD, FAINT, OUTCOME_STYLES, STRONG, UNSURE, Line, excerpt_lines, line
+from cyclone_py.report.lines import BAD, FAINT, OUTCOME_STYLES, STRONG, UNSURE, Block, Line, excerpt_lines, line
 from cyclone_py.report.table import witness_table
 from cyclone_py.report.values import ValueWriter, digits, exact
 from cyclone_py.results import Breach, Consistency, Explanation, Fault, Path, Result, Uncovered
@@ -35,7 +35,7 @@ def fault_text(fault: Fault, file: str) -> str:
     return f"{fault.kind} fault at step {fault.step} ({file}:{fault.at.line}:{fault.at.column}): {fault.message}{picks}"
 
 
-def path_details(file: str, path: Path, model: Model | None, width: int, fault: Fault | None = None) -> Iterator[Line]:
+def path_details(file: str, path: Path, model: Model | None, width: int, fault: Fault | None = None) -> Iterator[Block]:
     """A width of 0 leaves out the table."""
     yield from (line(breach_text(breach, file, model), BAD) for breach in path.broken)
     if fault:
@@ -47,7 +47,7 @@ def path_details(file: str, path: Path, model: Model | None, width: int, fault: 
         yield line(f"Replay took parts of this path from the solver: {'; '.join(path.unchecked)}.", UNSURE)
 
 
-def result_lines(result: Result, model: Model | None, width: int = DEFAULT_WIDTH) -> list[Line]:
+def result_lines(result: Result, model: Model | None, width: int = DEFAULT_WIDTH) -> list[Block]:
     if result.verdict == "error":
         errors = sum(each.severity == "error" for each in result.diagnostics)
         return [line(f"{errors} error(s); nothing was checked.", BAD)]
@@ -70,17 +70,17 @@ class _Writer:
         self.goal = model.goal if model else None
         self.noun = "Counter-example" if model and model.invariants else "Path"
 
-    def _shown(self, heading: str, path: Path, *, shows_length: bool = True) -> Iterator[Line]:
+    def _shown(self, heading: str, path: Path, *, shows_length: bool = True) -> Iterator[Block]:
         yield [(heading, self.style), (f": {f'<{path.length}> ' * shows_length}{path}", "")]
         yield from path_details(self.result.file, path, self.model, self.width, self.result.fault)
 
-    def _listed(self, *, shows_length: bool) -> Iterator[Line]:
+    def _listed(self, *, shows_length: bool) -> Iterator[Block]:
         for number, path in enumerate(self.result.paths):
             yield listed_path(number, path, shows_length=shows_length)
             if details := list(path_details(self.result.file, path, self.model, self.width)):
                 yield from (*details, line())
 
-    def check(self) -> Iterator[Line]:
+    def check(self) -> Iterator[Block]:
         result, goal = self.result, self.goal
         yield from _consistency(result.consistency) if result.consistency else ()
         if result.fault:
@@ -104,7 +104,7 @@ class _Writer:
         elif result.verdict == "none" and not (result.consistency and result.consistency.cause):
             yield from self._nothing_found()
 
-    def _nothing_found(self) -> Iterator[Line]:
+    def _nothing_found(self) -> Iterator[Block]:
         result = self.result
         if self.noun == "Path":
             yield line("No Path found.", self.style)
@@ -123,7 +123,7 @@ class _Writer:
         elif self.noun == "Path" and result.outcome == "fail":
             yield line("'cyclone explain' says why.", FAINT)
 
-    def proof(self) -> Iterator[Line]:
+    def proof(self) -> Iterator[Block]:
         result, proof = self.result, self.result.proof
         if result.paths:
             yield from self._shown("Counter-example found", result.paths[0])
@@ -133,7 +133,7 @@ class _Writer:
             yield line(f"By {proof.method} ({proof.detail})" + (", with:" if proof.strengthening else "."))
             yield from (line(f"  {each}") for each in proof.strengthening)
 
-    def explanation(self) -> Iterator[Line]:
+    def explanation(self) -> Iterator[Block]:
         result, found = self.result, self.result.explanation
         if result.paths:
             yield line("The goal has a run, so there is nothing to explain.", self.style)
@@ -146,7 +146,7 @@ class _Writer:
             elif found.searched:
                 yield line(f"No other length up to {found.searched} has a path either.")
 
-    def _culprits(self, found: Explanation) -> Iterator[Line]:
+    def _culprits(self, found: Explanation) -> Iterator[Block]:
         if found.reason:
             yield line(f"Reason: {found.reason}.")
         elif found.is_minimal:
@@ -161,7 +161,7 @@ class _Writer:
             yield line(f"{self.result.file}:{culprit.at.line}:{culprit.at.column}: {culprit.kind}", STRONG)
             yield from excerpt_lines(culprit.at, UNSURE)
 
-    def coverage(self) -> Iterator[Line]:
+    def coverage(self) -> Iterator[Block]:
         result, coverage = self.result, self.result.coverage
         if coverage is None:
             return
@@ -184,7 +184,7 @@ class _Writer:
         )
 
 
-def _consistency(found: Consistency) -> Iterator[Line]:
+def _consistency(found: Consistency) -> Iterator[Block]:
     yield from (line("Checking consistency..."), line(f"Spec Consistency: {found.result} ({found.milliseconds} msc)"))
     if found.cause:
         yield line(f"Possible Cause: [ {''.join(f'(@label:{name}) ' for name in found.cause)}]")
