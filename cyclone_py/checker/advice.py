@@ -10,14 +10,14 @@ from cyclone_py.budget import Undecided
 from cyclone_py.checker.job import Job
 from cyclone_py.diagnostics import Code, Diagnostic
 from cyclone_py.evaluate.replay import Refused, Replayer
-from cyclone_py.model.core import Action, Check, Edge
+from cyclone_py.model.core import Action, Check, CheckKind, Edge
 from cyclone_py.model.lints import equations, mistyped_message
-from cyclone_py.model.terms import FALSE, TRUE, variables_in
 from cyclone_py.system.core import Move, Run
 from cyclone_py.system.moves import ELSE_RULE, Moves
 from cyclone_py.system.questions import any_run, build_system, goal_question, is_precondition, satisfiability
 from cyclone_py.system.ranges import is_plainly_impossible
 from cyclone_py.system.shape import Shape
+from cyclone_py.terms.term import FALSE, TRUE, variables_in
 
 _MOST_OF_A_KIND = 5
 _LEAST_EFFORT, _EFFORT_PER_GUARD = 400_000, 100_000
@@ -153,11 +153,11 @@ class Advice:
     def _masking(self) -> Iterator[Diagnostic]:
         model = self.model
         code = [model.setup, *(node.body for node in model.nodes), *(edge.update for edge in model.edges)]
-        if not model.invariants or not any(check.kind == "where" for action in code for check in action.checks):
+        if not model.invariants or not any(check.kind is CheckKind.WHERE for action in code for check in action.checks):
             return
         question = goal_question(model) if self.within else any_run(model)
         question = question._replace(targets=range(len(model.nodes)), invariants=model.invariants)
-        lenient = build_system(Moves(model, lambda check: FALSE if check.kind == "where" else TRUE), question)
+        lenient = build_system(Moves(model, lambda check: FALSE if check.kind is CheckKind.WHERE else TRUE), question)
         with suppress(Undecided):
             run = self.job.engines.first(lenient, range(self.bound + 1), self.effort, self.choice)
             if run and (where := self._first_broken(Replayer(self.job.system(question)), run)):
@@ -176,7 +176,7 @@ class Advice:
         try:
             replayer.replay(run)
         except Refused as refusal:
-            return refusal.check if refusal.check and refusal.check.kind == "where" else None
+            return refusal.check if refusal.check and refusal.check.kind is CheckKind.WHERE else None
         return None
 
 

@@ -11,6 +11,7 @@ from cyclone_py.checker.consistency import check_consistency
 from cyclone_py.checker.faults import find_fault
 from cyclone_py.checker.job import Job, from_length
 from cyclone_py.checker.witness import Witnesses
+from cyclone_py.model.core import GoalMode
 from cyclone_py.results import Path, Result
 from cyclone_py.system.core import Run
 from cyclone_py.system.questions import goal_question, is_precondition, runs_of
@@ -111,7 +112,7 @@ class _Check:
         if self.settings.count_only:
             counted = with_ordered_picks(system) if self.settings.symmetry else system
             self.update(count=job.engines.count(counted, lengths, witnesses.confirm))
-        elif self.goal.mode == "first":
+        elif self.goal.mode is GoalMode.FIRST:
             run = known or job.engines.first(system, lengths)
             self.update(count=int(run is not None), paths=[witnesses.path(run)] if run else [])
         else:
@@ -120,7 +121,7 @@ class _Check:
 
     def _paths(self, witnesses: Witnesses, lengths: Sequence[int]) -> Iterator[Path]:
         system, settings = witnesses.replayer.system, self.settings
-        if self.goal.mode == "each":
+        if self.goal.mode is GoalMode.EACH:
             yield from map(witnesses.path, self.job.engines.each(system, lengths))
             return
         listed = with_ordered_picks(system) if settings.symmetry else system
@@ -137,7 +138,7 @@ class _Check:
     def _collect(self, found: Iterator[Path]) -> None:
         paths: list[Path] = []
         self.update(paths=paths)
-        deliver = self.settings.on_path if self.goal.mode == "all" and self.settings.on_path else paths.append
+        deliver = self.settings.on_path if self.goal.mode is GoalMode.ALL and self.settings.on_path else paths.append
         count = 0
         try:
             for path in found:

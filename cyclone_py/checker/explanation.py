@@ -10,20 +10,20 @@ from cyclone_py.checker.faults import find_fault
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.engines.cores import shrinking_cores
-from cyclone_py.model.core import Check, Goal
-from cyclone_py.model.terms import FALSE, TRUE, Term, variable
-from cyclone_py.model.types import BOOL_TYPE
+from cyclone_py.model.core import Check, CheckKind, Goal
 from cyclone_py.results import Culprit, Explanation, Path, Result
 from cyclone_py.source import Span
 from cyclone_py.system.core import System
 from cyclone_py.system.moves import Moves
 from cyclone_py.system.questions import Question, build_system, goal_question, runs_of
 from cyclone_py.system.shape import Shape
+from cyclone_py.terms.term import FALSE, TRUE, Term, variable
+from cyclone_py.terms.types import BOOL_TYPE
 
 # Lines are dropped in this order, so that an explanation leans on the goal's own lines where it can.
-_KINDS = ("guard", "where", "constraint", "assert", "condition")
+_KINDS = (CheckKind.GUARD, CheckKind.WHERE, CheckKind.CONSTRAINT, CheckKind.ASSERT, CheckKind.CONDITION)
 # These are blamed only if no run is left even without all of the above.
-_STRUCTURAL_KINDS = ("select", "loop")
+_STRUCTURAL_KINDS = (CheckKind.SELECT, CheckKind.LOOP)
 _EFFORT_FOR_NEAREST = 5_000_000
 
 
@@ -70,14 +70,14 @@ def explain(job: Job) -> Result:
 
 
 def _shrinking_blame(
-    job: Job, question: Question, kinds: Sequence[str], dropped: Sequence[str]
+    job: Job, question: Question, kinds: Sequence[CheckKind], dropped: Sequence[CheckKind]
 ) -> Iterator[list[Culprit]]:
     """Ever fewer lines of these kinds that leave no run, with all lines of the dropped kinds left out."""
     assert job.model.goal
-    source, switches = job.model.source, dict[tuple[str, Span], Term]()
+    source, switches = job.model.source, dict[tuple[CheckKind, Span], Term]()
 
     def in_force(check: Check) -> Term:
-        kind = "where" if check.kind == "domain" else check.kind
+        kind = CheckKind.WHERE if check.kind is CheckKind.DOMAIN else check.kind
         if kind not in kinds:
             # No run faults, and a guard that prevents a fault should get the blame in its place.
             return FALSE if kind in dropped or check.is_fault else TRUE
@@ -88,7 +88,7 @@ def _shrinking_blame(
     system = system._replace(switches=[switches[key] for key in keys])
     for core in shrinking_cores(job.engines, system, job.model.goal.lengths):
         blamed = sorted((span, kind) for kind, span in keys if switches[kind, span] in core)
-        yield [Culprit(kind, source.quote(span), source.excerpt(span)) for span, kind in blamed]
+        yield [Culprit(kind.value, source.quote(span), source.excerpt(span)) for span, kind in blamed]
 
 
 def _graph_reason(job: Job, system: System, goal: Goal) -> str | None:

@@ -9,10 +9,10 @@ from cyclone_py.checker.witness import Witnesses, named
 from cyclone_py.diagnostics import InternalError
 from cyclone_py.evaluate.machine import State
 from cyclone_py.model.core import NOTHING, Check
-from cyclone_py.model.terms import Term, variables_in
 from cyclone_py.results import Fault, Result
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.faults import ENDINGS, GUARDS, STEPS, claims_read_at, fault_sites, fault_system, final_asserts
+from cyclone_py.terms.term import Term, variables_in
 
 
 def find_fault(job: Job, lengths: Sequence[int]) -> Result | None:
@@ -65,4 +65,6 @@ def fault_result(job: Job, system: System, run: Run) -> Result:
 
 def describe_fault(witnesses: Witnesses, check: Check, state: State, inputs: Mapping[Term, Any], step: int) -> Fault:
     value = witnesses.replayer.value(check.value, state, inputs)
-    return Fault(check.kind, check.subject, value, check.limits, step, witnesses.model.source.excerpt(check.span), {})
+    return Fault(
+        check.kind.value, check.subject, value, check.limits, step, witnesses.model.source.excerpt(check.span), {}
+    )

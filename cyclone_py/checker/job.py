@@ -9,13 +9,13 @@ from cyclone_py.budget import Budget, Undecided
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import Code, Diagnostic, InternalError, SpecError
 from cyclone_py.engines.choice import Engines
-from cyclone_py.model.arithmetic import TooLarge
 from cyclone_py.model.core import Model
 from cyclone_py.results import Result
 from cyclone_py.source import Spanned
 from cyclone_py.system.core import System
 from cyclone_py.system.moves import Moves
 from cyclone_py.system.questions import Question, any_run, build_system
+from cyclone_py.terms.arithmetic import TooLarge
 
 
 class Job:

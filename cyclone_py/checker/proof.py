@@ -11,12 +11,12 @@ from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import Code, SpecError
 from cyclone_py.engines.choice import Exhausted
-from cyclone_py.model.notation import written
-from cyclone_py.model.terms import FALSE, Term, conjuncts
 from cyclone_py.results import Proof, Result
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.faults import ENDINGS, fault_sites, fault_system
 from cyclone_py.system.questions import any_run, runs_of
+from cyclone_py.terms.notation import written
+from cyclone_py.terms.term import FALSE, Term, conjuncts
 
 
 def prove(job: Job) -> Result:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from cyclone_py.checker.saved_file import Saved, SavedEdge
 from cyclone_py.checker.simulation import Blocked, Inputs, Simulation, read_value
 from cyclone_py.checker.witness import edge_taken, free_starts, recorded_choices
-from cyclone_py.model.terms import default_value
 from cyclone_py.system.core import Move
+from cyclone_py.terms.term import default_value
 
 
 class Stop(NamedTuple):

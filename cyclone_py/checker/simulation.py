@@ -12,14 +12,14 @@ from cyclone_py.checker.witness import Witnesses, edge_taken
 from cyclone_py.evaluate.machine import State
 from cyclone_py.evaluate.offers import Offer
 from cyclone_py.evaluate.replay import Refused, Trace
-from cyclone_py.model.arithmetic import Undetermined
-from cyclone_py.model.core import NOTHING, Action, Check, in_sequence
-from cyclone_py.model.terms import Term
-from cyclone_py.model.types import REAL
+from cyclone_py.model.core import NOTHING, Action, Check, CheckKind, in_sequence
 from cyclone_py.results import Breach, EdgeTaken, Fault, Irrational, Path, Values
 from cyclone_py.system.core import BEFORE, Move, Run
 from cyclone_py.system.faults import failing, guard_reading, opening
 from cyclone_py.system.questions import any_run, applies_at, satisfiability
+from cyclone_py.terms.arithmetic import Undetermined
+from cyclone_py.terms.term import Term
+from cyclone_py.terms.types import REAL, Kind
 
 Inputs = Mapping[Term, Any]
 
@@ -239,9 +239,9 @@ class Simulation:
         if check.is_fault:
             fault = describe_fault(self.witnesses, check, self.state, inputs, 0)
             return Blocked(f"it faults: {fault.message}", is_fault=True)
-        if check.kind in ("rule", "loop", "select"):
+        if check.kind in (CheckKind.RULE, CheckKind.LOOP, CheckKind.SELECT):
             return Blocked(check.subject)
-        kind = "where" if check.kind == "domain" else check.kind
+        kind = "where" if check.kind is CheckKind.DOMAIN else check.kind
         return Blocked(
             f"the {kind} {source.quote(check.span, 60)} (line "
             f"{source.line_of(check.span.start)}) does not hold{qualifier}"
@@ -267,11 +267,11 @@ def read_value(unknown: Term, written: object) -> Any:
     """A value from its JSON form, or as a user types it. Raises Blocked."""
     kind, text = unknown.value.type, str(written).strip()
     try:
-        if kind.kind == "bool":
+        if kind.kind is Kind.BOOL:
             return {"true": True, "false": False}[text.lower()]
-        if kind.kind == "enum":
+        if kind.kind is Kind.ENUM:
             return kind.members.index(text.removeprefix("#"))
-        if kind.kind == "real" and "e" not in text.lower():
+        if kind.kind is Kind.REAL and "e" not in text.lower():
             return Fraction(text)
         return int(text.removeprefix(f"{kind.name}#"), 0)
     except (KeyError, ValueError, ZeroDivisionError):

@@ -8,23 +8,24 @@ from cyclone_py.diagnostics import Code, Diagnostic, InternalError
 from cyclone_py.engines.listing import Step
 from cyclone_py.evaluate.machine import State
 from cyclone_py.evaluate.replay import Refused, Replayer, Trace
-from cyclone_py.model.arithmetic import Undetermined
-from cyclone_py.model.core import NOWHERE, Claim, Edge, Model
-from cyclone_py.model.terms import Term, default_value, variables_in
-from cyclone_py.model.types import Type
+from cyclone_py.model.core import NOWHERE, Claim, ClaimMode, Edge, Model, Role
 from cyclone_py.results import Breach, EdgeTaken, Irrational, Path, Value, Values
 from cyclone_py.system.core import Move, Run, System
 from cyclone_py.system.faults import final_asserts
 from cyclone_py.system.questions import applies_at
 from cyclone_py.system.symmetry import class_size
+from cyclone_py.terms.arithmetic import Undetermined
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term, default_value, variables_in
+from cyclone_py.terms.types import INT_TYPE, REAL_TYPE, Kind, Type
 
 
 def public(kind: Type, value: Any) -> Value:
     if isinstance(value, Irrational):
         return Irrational(value.near)
-    if kind.kind in ("enum", "scalar"):
+    if kind.kind in (Kind.ENUM, Kind.SCALAR):
         return kind.label(value)
-    return bool(value) if kind.kind == "bool" else Fraction(value) if kind.kind == "real" else int(value)
+    return bool(value) if kind.kind is Kind.BOOL else Fraction(value) if kind.kind is Kind.REAL else int(value)
 
 
 def named(unknowns: Sequence[Term], inputs: Mapping[Term, Any]) -> dict[str, Value]:
@@ -38,7 +39,7 @@ def edge_taken(model: Model, edge: Edge) -> EdgeTaken:
 
 def free_starts(model: Model) -> dict[Term, Term]:
     """For each cell without an initialiser, the choice that gives its starting value."""
-    return {cell: start for cell, start in model.starting.items() if start.op == "var" and start.value == cell.value}
+    return {cell: start for cell, start in model.starting.items() if start.op is Op.VAR and start.value == cell.value}
 
 
 def recorded_choices(model: Model, node: int, *, is_first: bool, is_last: bool) -> list[Term]:
@@ -48,7 +49,7 @@ def recorded_choices(model: Model, node: int, *, is_first: bool, is_last: bool) 
     if is_first:
         starts = set(free_starts(model).values())
         choices += [each for each in model.setup.choices if each not in starts]
-        choices += [each for claim in asserts if claim.mode == "initial" for each in claim.reading.choices]
+        choices += [each for claim in asserts if claim.mode is ClaimMode.INITIAL for each in claim.reading.choices]
     choices += model.nodes[node].body.choices
     claims = [claim for claim in (*asserts, *model.invariants) if applies_at(claim, node)]
     return choices + [each for claim in (*claims, *final_asserts(model) * is_last) for each in claim.reading.choices]
@@ -131,9 +132,9 @@ class Witnesses:
     def _initial(self, inputs: Mapping[Term, Any]) -> Values:
         found = {}
         for cell, term in self.model.starting.items():
-            if term.op == "const":
+            if term.op is Op.CONST:
                 value = term.value
-            elif term.op == "var":
+            elif term.op is Op.VAR:
                 value = inputs.get(term, default_value(term))
             else:
                 try:
@@ -181,7 +182,13 @@ class Witnesses:
 
     def read_by(self, term: Term, state: State) -> Values:
         read, slots = set(variables_in([term])), self.replayer.machine.slots
-        cells = [cell for each in self.model.variables if each.role != "counter" for cell in each.cells if cell in read]
+        cells = [
+            cell
+            for each in self.model.variables
+            if each.role is not Role.COUNTER
+            for cell in each.cells
+            if cell in read
+        ]
         return {cell.value.name: public(cell.value.type, state[slots[cell]]) for cell in cells}
 
     def _division_warning(self, move: Move) -> Diagnostic:
@@ -197,4 +204,4 @@ class Witnesses:
 
 
 def _number(operation: str, value: Any) -> Value:
-    return public(Type("int" if operation in ("div", "mod") else "real"), value)
+    return public(INT_TYPE if operation in ("div", "mod") else REAL_TYPE, value)

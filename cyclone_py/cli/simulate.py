@@ -18,12 +18,12 @@ from cyclone_py.checker.witness import named
 from cyclone_py.cli.files import Refusal, read_model, refusal, standard_input
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, SpecError
-from cyclone_py.model.arithmetic import TooLarge
 from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Block, Line, line
 from cyclone_py.report.table import wrapped
 from cyclone_py.report.text import breach_text, fault_text, path_details
 from cyclone_py.report.values import ValueWriter
 from cyclone_py.system.core import BEFORE, Move
+from cyclone_py.terms.arithmetic import TooLarge
 
 _HELP = """\
   N [name=value ...]     take step N; values that you leave out are filled in

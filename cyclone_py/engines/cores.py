@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from cyclone_py.budget import Meter
 from cyclone_py.engines import sweep
 from cyclone_py.engines.choice import Engines, only
-from cyclone_py.model.terms import FALSE, TRUE, Term
 from cyclone_py.smt.encoding import choose_encoding
 from cyclone_py.smt.printer import disjunction
 from cyclone_py.smt.session import Session
 from cyclone_py.system.core import System
 from cyclone_py.system.simplify import simplify, without_unread_cells
+from cyclone_py.terms.term import FALSE, TRUE, Term
+from cyclone_py.terms.types import Kind
 
 
 class _Trial(NamedTuple):
@@ -60,7 +61,7 @@ class _SolvedTrials:
         system = self.system
         if self._session is None:
             # With lines switched off, a ranged int may leave the range that narrowing relies on.
-            has_ranges = any(cell.value.type.kind == "int" and cell.value.type.limits for cell in system.cells)
+            has_ranges = any(cell.value.type.kind is Kind.INT and cell.value.type.limits for cell in system.cells)
             encoding = choose_encoding(system, may_narrow=not has_ranges)
             self._session = Session(self.context, system, encoding, meter, self.lengths)
         session, unrolling = self._session, self._session.unrolling

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from cyclone_py.budget import Meter
 from cyclone_py.engines.states import ROOT, Key, StateGraph, Transition
 from cyclone_py.evaluate.offers import Sampling
-from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.system.core import Move, Run, System
+from cyclone_py.terms.arithmetic import Undetermined
 
 # Says whether a move is still wanted. The caller crosses moves off as runs arrive.
 Wanted = Callable[[Move], bool]

@@ -5,12 +5,12 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from cyclone_py.budget import Meter, OutOfTime, Undecided
-from cyclone_py.model.intervals import Interval
-from cyclone_py.model.terms import Term
 from cyclone_py.smt.encoding import Encoding, choose_encoding
 from cyclone_py.smt.printer import conjunction, disjunction
 from cyclone_py.smt.session import Session
 from cyclone_py.system.core import Run, System, alarm_system
+from cyclone_py.terms.intervals import Interval
+from cyclone_py.terms.term import Term
 
 _DEPTHS_TRIED = (*range(1, 9), 12, 16, 24, 32)
 _QUICK_DEPTH, _QUICK_EFFORT = 2, 60_000

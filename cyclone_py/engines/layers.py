@@ -4,8 +4,8 @@ from collections.abc import Generator, Sequence
 
 from cyclone_py.engines.states import ROOT, StateGraph, grows_slowly
 from cyclone_py.evaluate.offers import TooMany
-from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.system.shape import Shape
+from cyclone_py.terms.arithmetic import Undetermined
 
 _LAYER_WORTH_A_FORECAST, _STEPS_FORECAST, _EFFORT_PER_STATE = 500, 6, 3
 

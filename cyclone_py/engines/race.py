@@ -5,7 +5,7 @@ from math import inf
 from typing import Any, Generic, TypeVar
 
 from cyclone_py.budget import Budget, Meter, OutOfTime, Undecided
-from cyclone_py.model.arithmetic import TooLarge, Undetermined
+from cyclone_py.terms.arithmetic import TooLarge, Undetermined
 
 T = TypeVar("T")
 

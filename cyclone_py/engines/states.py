@@ -11,10 +11,10 @@ from cyclone_py.evaluate.machine import Machine, Reading, State, Step
 from cyclone_py.evaluate.monitor import DEAD, Monitor
 from cyclone_py.evaluate.offers import Offer, TooMany
 from cyclone_py.evaluate.renaming import renamings, representative
-from cyclone_py.model.arithmetic import TooLarge, Undetermined, bits
-from cyclone_py.model.terms import TRUE, Term
-from cyclone_py.model.types import Type
 from cyclone_py.system.core import BEFORE, Move, Run, System
+from cyclone_py.terms.arithmetic import TooLarge, Undetermined, bits
+from cyclone_py.terms.term import TRUE, Term
+from cyclone_py.terms.types import Type
 
 T = TypeVar("T")
 # (node, state of the path condition's monitor, values)

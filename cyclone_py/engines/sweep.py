@@ -8,10 +8,10 @@ from cyclone_py.budget import Meter
 from cyclone_py.engines.layers import Layers
 from cyclone_py.engines.states import ROOT, StateGraph, grows_slowly
 from cyclone_py.evaluate.offers import Sampling, TooMany
-from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.ranges import prove_ranges
 from cyclone_py.system.shape import Shape
+from cyclone_py.terms.arithmetic import Undetermined
 
 _EFFORT_OF_A_DIVE, _MISSES_OF_A_DIVE = 60_000, 300
 _EFFORT_BEFORE_TRUST = 2_000_000

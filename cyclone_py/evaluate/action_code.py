@@ -7,8 +7,9 @@ from typing import NamedTuple
 from cyclone_py.evaluate.offers import MOST_UNSAMPLED
 from cyclone_py.evaluate.term_code import Code, Writer, is_quantifier
 from cyclone_py.model.core import Action
-from cyclone_py.model.terms import FALSE, TRUE, Term, conjuncts, default_value, postorder
-from cyclone_py.model.types import BOOL, REAL
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import FALSE, TRUE, Term, conjuncts, default_value, postorder
+from cyclone_py.terms.types import BOOL, REAL
 
 # Python allows 20 nested loops.
 _MOST_LOOPS = 16
@@ -86,7 +87,7 @@ class ActionWriter(Writer):
     def _bounds(self, tests: Sequence[Term], choices: Sequence[Term]) -> dict[Term, list[_Bound]]:
         bounds: dict[Term, list[_Bound]] = {choice: [] for choice in choices}
         for test in tests:
-            options = test.args if test.op == "or" and len(test.args) < 6 else (test,)
+            options = test.args if test.op is Op.OR and len(test.args) < 6 else (test,)
             for option in options if test in self.reads and test not in self.partial else ():
                 excuses = tuple(other for other in options if other is not option)
                 for low, high, gap in _orderings(option):
@@ -181,14 +182,14 @@ class ActionWriter(Writer):
 
 def _orderings(test: Term) -> list[tuple[Term, Term, int]]:
     """The facts low + gap <= high that the test implies."""
-    is_negated = test.op == "not"
+    is_negated = test.op is Op.NOT
     inner = test.args[0] if is_negated else test
-    if inner.op == "var" and inner.sort == BOOL:
+    if inner.op is Op.VAR and inner.sort == BOOL:
         value = FALSE if is_negated else TRUE
         return [(inner, value, 0), (value, inner, 0)]
-    if inner.op == "eq" and not is_negated:
+    if inner.op is Op.EQ and not is_negated:
         return [(inner.args[0], inner.args[1], 0), (inner.args[1], inner.args[0], 0)]
-    if inner.op not in ("lt", "le"):
+    if inner.op not in (Op.LT, Op.LE):
         return []
     low, high = inner.args[::-1] if is_negated else inner.args
-    return [(low, high, int((inner.op == "lt") != is_negated and low.sort != REAL))]
+    return [(low, high, int((inner.op is Op.LT) != is_negated and low.sort != REAL))]

@@ -1,6 +1,7 @@
 """Compiles a system's actions on demand, and gives generated code its helpers."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from math import inf
 from typing import Any, TypeAlias
 
@@ -8,11 +9,12 @@ from cyclone_py import limits
 from cyclone_py.evaluate.action_code import ActionWriter
 from cyclone_py.evaluate.offers import Offer
 from cyclone_py.evaluate.term_code import Writer
-from cyclone_py.model import arithmetic
-from cyclone_py.model.arithmetic import TooLarge, Undetermined
-from cyclone_py.model.core import Action, Check
-from cyclone_py.model.terms import Term, default_value, variables_in
-from cyclone_py.model.types import Number
+from cyclone_py.model.core import Action, Check, CheckKind
+from cyclone_py.terms import arithmetic
+from cyclone_py.terms.arithmetic import TooLarge, Undetermined
+from cyclone_py.terms.interpreter import apply
+from cyclone_py.terms.term import Term, default_value, variables_in
+from cyclone_py.terms.types import Number
 
 State: TypeAlias = tuple[Any, ...]
 # (state, picks, offer) -> each way through, as (next state, choices made)
@@ -20,10 +22,10 @@ Step: TypeAlias = Callable[[State, State, Offer], list[tuple[State, State]]]
 Reading: TypeAlias = Callable[[State, State, Offer], State]
 
 _DIVISIONS: dict[str, Callable[[Any, Any], Number]] = {
-    "div": arithmetic.int_quotient,
-    "real_div": arithmetic.real_quotient,
-    "mod": arithmetic.remainder,
-    "real_mod": arithmetic.remainder,
+    "div": lambda a, b: a // b if b > 0 else -(a // -b),
+    "real_div": lambda a, b: Fraction(a) / b,
+    "mod": lambda a, b: a % b if b > 0 else -(a % -b),
+    "real_mod": lambda a, b: a % b if b > 0 else -(a % -b),
 }
 
 
@@ -42,7 +44,7 @@ class Machine:
         self._namespace: dict[str, Any] = {
             "inf": inf,
             "clip": lambda index, size: index if 0 <= index < size else size - 1,
-            "vector": arithmetic.vector_operation,
+            "vector": apply,
             "multiply": _multiply,
             "divide": self._divide,
             "power": self._power,
@@ -70,7 +72,7 @@ class Machine:
         if any(each not in self.slots and each not in quantifier.value for each in variables_in(quantifier.args)):
             raise Undetermined("whether some pick passes depends on values that are still to be chosen")
         writer = ActionWriter(self.slots, (), self._namespace, self._search_for)
-        writer.write(Action(quantifier.value, [Check("rule", quantifier.args[0])]), first_only=True)
+        writer.write(Action(quantifier.value, [Check(CheckKind.RULE, quantifier.args[0])]), first_only=True)
         return self._finish(writer)
 
     def _finish(self, writer: Writer) -> Callable[..., Any]:

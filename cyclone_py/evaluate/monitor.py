@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cyclone_py.model import intervals
 from cyclone_py.model.core import Pattern
-from cyclone_py.model.intervals import EITHER, Interval
-from cyclone_py.model.terms import Term, postorder
+from cyclone_py.terms import intervals
+from cyclone_py.terms.intervals import EITHER, Interval
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term, postorder
 
 DEAD = -1
 
@@ -34,7 +35,7 @@ class Monitor:
 
     def __init__(self, condition: Term, lengths: Sequence[int]) -> None:
         self._order = postorder([condition])
-        self._atoms = [term for term in self._order if term.op == "atom"]
+        self._atoms = [term for term in self._order if term.op is Op.PATTERN]
         self._patterns = [anchored(atom.value, lengths[0]) if len(lengths) == 1 else atom.value for atom in self._atoms]
         self._longest = lengths[-1]
         places = [
@@ -45,7 +46,7 @@ class Monitor:
         self._numbers = {self._memories[0]: 0}
         self._accepts: dict[int, bool] = {}
         self.transitions: dict[tuple[int, int], int] = {}
-        self.is_trivial = condition.op == "const"
+        self.is_trivial = condition.op is Op.CONST
         self.effort_per_transition = len(self._order) + len(self._atoms)
 
     def after(self, state: int, node: int) -> int:
@@ -111,7 +112,7 @@ class Monitor:
                 holds, is_final = bool(tally), memory.position >= pattern.offset + len(pattern.slots)
             truths[atom] = (int(holds),) * 2 if is_over or is_final else EITHER
         for term in self._order:
-            if term.op != "atom":
+            if term.op is not Op.PATTERN:
                 truths[term] = (
                     intervals.apply(term.op, term.sort, [truths[arg] for arg in term.args])
                     if term.args

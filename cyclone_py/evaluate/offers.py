@@ -6,9 +6,9 @@ from itertools import product
 from math import inf, prod
 from typing import Any
 
-from cyclone_py.model.arithmetic import Undetermined
-from cyclone_py.model.terms import Term, default_value
-from cyclone_py.model.types import REAL
+from cyclone_py.terms.arithmetic import Undetermined
+from cyclone_py.terms.term import Term, default_value
+from cyclone_py.terms.types import REAL
 
 MOST_UNSAMPLED = 64
 _EFFORT_PER_WAY = 4

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from cyclone_py.evaluate.machine import State
 from cyclone_py.model.core import Variable
-from cyclone_py.model.terms import Term
-from cyclone_py.model.types import Type
+from cyclone_py.terms.term import Term
+from cyclone_py.terms.types import Kind, Type
 
 # For one set: the old value that each new value replaces.
 Order: TypeAlias = tuple[int, ...]
@@ -99,7 +99,7 @@ def _offset(array: Variable, index: Sequence[int]) -> int:
 
 def renamings(variables: Sequence[Variable], slots: Mapping[Term, int]) -> list[Renaming]:
     kinds = dict.fromkeys(kind for each in variables for kind in (each.type, *each.dimensions))
-    return [Renaming(kind, variables, slots) for kind in kinds if kind.kind == "scalar" and (kind.size or 1) > 1]
+    return [Renaming(kind, variables, slots) for kind in kinds if kind.kind is Kind.SCALAR and (kind.size or 1) > 1]
 
 
 def representative(all_sets: Sequence[Renaming], state: State) -> State:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, NoReturn
 from cyclone_py.evaluate.machine import Machine, State
 from cyclone_py.evaluate.monitor import DEAD, Monitor
 from cyclone_py.evaluate.offers import Given
-from cyclone_py.model.arithmetic import Undetermined
 from cyclone_py.model.core import Action, Check
-from cyclone_py.model.terms import Term, default_value, variables_in
-from cyclone_py.model.types import Number
 from cyclone_py.results import Irrational
 from cyclone_py.system.core import BEFORE, Move, Run, System
+from cyclone_py.terms.arithmetic import Undetermined
+from cyclone_py.terms.term import Term, default_value, variables_in
+from cyclone_py.terms.types import Number
 
 # Replay tries this many picks to confirm that none passes a guard.
 _PICKS_TRIED = 100_000

@@ -5,29 +5,30 @@ from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
-from cyclone_py.model.terms import Term, postorder
-from cyclone_py.model.types import INT, REAL
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term, postorder
+from cyclone_py.terms.types import INT, REAL
 
 # Python allows 200 nested brackets.
 _MOST_DEPTH = 40
 # A shared term is computed in place up to this much text. A division must stay lazy for longer.
 _INLINE_TEXT, _INLINE_PARTIAL_TEXT = 50, 600
 _FORMATS = {
-    "not": "(not {0})",
-    "ite": "({1} if {0} else {2})",
-    "eq": "({0} == {1})",
-    "lt": "({0} < {1})",
-    "le": "({0} <= {1})",
-    "neg": "(-{0})",
-    "to_real": "{0}",
-    "floor": "({0} // 1)",
-    "pow": "power({0}, {1})",
-    "bvand": "({0} & {1})",
-    "bvor": "({0} | {1})",
-    "bvxor": "({0} ^ {1})",
-    "bvadd": "({0} + {1} & {mask})",
-    "bvsub": "({0} - {1} & {mask})",
-    "bvmul": "({0} * {1} & {mask})",
+    Op.NOT: "(not {0})",
+    Op.ITE: "({1} if {0} else {2})",
+    Op.EQ: "({0} == {1})",
+    Op.LT: "({0} < {1})",
+    Op.LE: "({0} <= {1})",
+    Op.NEG: "(-{0})",
+    Op.TO_REAL: "{0}",
+    Op.FLOOR: "({0} // 1)",
+    Op.POW: "power({0}, {1})",
+    Op.BVAND: "({0} & {1})",
+    Op.BVOR: "({0} | {1})",
+    Op.BVXOR: "({0} ^ {1})",
+    Op.BVADD: "({0} + {1} & {mask})",
+    Op.BVSUB: "({0} - {1} & {mask})",
+    Op.BVMUL: "({0} * {1} & {mask})",
 }
 
 
@@ -96,30 +97,30 @@ class Writer:
 
     def _operation(self, term: Term, args: Sequence[str]) -> str:
         op = term.op
-        if op == "var":
+        if op is Op.VAR:
             return f"s[{self.slots[term]}]"
-        if op == "const":
+        if op is Op.CONST:
             return self.number(term.value)
-        if op in ("and", "or"):
-            return "(" + f" {op} ".join(args) + ")"
+        if op in (Op.AND, Op.OR):
+            return "(" + f" {op.name.lower()} ".join(args) + ")"
         if op in _FORMATS:
-            return _FORMATS[op].format(*args, mask=hex((1 << max(term.sort, 0)) - 1))
-        if op == "add":
+            return _FORMATS[op].format(*args, mask=hex((1 << term.sort.width) - 1))
+        if op is Op.ADD:
             return "(" + " + ".join(args) + ")" if len(args) < 10 else f"sum(({', '.join(args)}))"
-        if op == "mul":
-            is_tame = term.args[0].op == "const" or term.bounds[1] - term.bounds[0] < inf
+        if op is Op.MUL:
+            is_tame = term.args[0].op is Op.CONST or term.bounds[1] - term.bounds[0] < inf
             return f"({args[0]} * {args[1]})" if is_tame else f"multiply({args[0]}, {args[1]})"
-        if op in ("div", "mod"):
+        if op in (Op.DIV, Op.MOD):
             if term.sort == INT and term.args[1].bounds[0] > 0:
-                return f"({args[0]} {'//' if op == 'div' else '%'} {args[1]})"
-            return f"divide('{'real_' * (term.sort == REAL)}{op}', {args[0]}, {args[1]})"
-        if op == "at":
+                return f"({args[0]} {'//' if op is Op.DIV else '%'} {args[1]})"
+            return f"divide('{'real_' * (term.sort == REAL)}{op.name.lower()}', {args[0]}, {args[1]})"
+        if op is Op.LOOKUP:
             return self._entry(term, args)
-        if op == "exists":
+        if op is Op.EXISTS:
             return f"bool({self.held(self.search_for(term))}(s, p, offer.exact))"
-        if op in ("bvshl", "bvlshr") and term.args[1].bounds[1] < term.sort:
-            return f"({args[0]} {'<<' if op == 'bvshl' else '>>'} {args[1]} & {(1 << term.sort) - 1:#x})"
-        return f"vector('{op}', {args[0]}, {args[1]}, {term.sort})"
+        if op in (Op.BVSHL, Op.BVLSHR) and term.args[1].bounds[1] < term.sort.width:
+            return f"({args[0]} {'<<' if op is Op.BVSHL else '>>'} {args[1]} & {(1 << term.sort.width) - 1:#x})"
+        return f"vector({self.held(op)}, {self.held(term.sort)}, [{args[0]}, {args[1]}])"
 
     def _entry(self, term: Term, args: Sequence[str]) -> str:
         (low, high), table = term.args[0].bounds, term.args[1:]
@@ -131,4 +132,4 @@ class Writer:
 
 
 def is_quantifier(term: Term) -> bool:
-    return term.op == "exists"
+    return term.op is Op.EXISTS

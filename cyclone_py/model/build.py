@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from cyclone_py.diagnostics import Code, Problems, SpecError
-from cyclone_py.model.arithmetic import TooLarge
-from cyclone_py.model.core import Action, Model
+from cyclone_py.model.core import Action, Model, Role
 from cyclone_py.model.declarations import Declarations
 from cyclone_py.model.goal import GoalLowering
 from cyclone_py.model.graph import Graph
@@ -14,6 +13,7 @@ from cyclone_py.model.scope import Scope
 from cyclone_py.source import Source
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.parser import parse
+from cyclone_py.terms.arithmetic import TooLarge
 
 
 def load_model(source: Source, check_time: Callable[[], None] = lambda: None) -> Model:
@@ -72,7 +72,7 @@ def _lower(spec: tree.Spec, scope: Scope) -> Model:
 def _with_hidden_cells(setup: Action, scope: Scope) -> Action:
     writes = dict(setup.writes)
     for each in scope.variables:
-        if each.role == "counter":
+        if each.role is Role.COUNTER:
             writes[each.cells[0]] = scope.terms.const(0)
         elif copy := scope.initial_copies.get(each.name):
             writes.update(zip(copy.cells, (scope.starting[cell] for cell in each.cells)))

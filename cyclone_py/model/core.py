@@ -1,27 +1,43 @@
 """The typed core that every spec is lowered to. All code has become Actions over Terms."""
 
 from collections.abc import Collection, Mapping, Sequence
+from enum import Enum, StrEnum, auto
 from types import MappingProxyType
 from typing import NamedTuple
 
 from cyclone_py.diagnostics import Diagnostic
-from cyclone_py.model.terms import TRUE, Term, Terms
-from cyclone_py.model.types import Type
 from cyclone_py.source import Source, Span
 from cyclone_py.syntax import tree
+from cyclone_py.terms.build import Terms
+from cyclone_py.terms.term import TRUE, Term
+from cyclone_py.terms.types import Type
 
 NOWHERE = Span(0, 0)
 
 
+class CheckKind(StrEnum):
+    CONSTRAINT = auto()
+    GUARD = auto()
+    ASSERT = auto()
+    CONDITION = auto()
+    # A variable's `where`: after a write, and on a free value.
+    WHERE = auto()
+    DOMAIN = auto()
+    # A pick's range.
+    SELECT = auto()
+    # The language's own rules. The check's `subject` says what is wrong when it fails.
+    LOOP = auto()
+    ELSE = auto()
+    RULE = auto()
+    # The faults, in which the check's `value` has left its `limits`.
+    RANGE = auto()
+    INDEX = auto()
+
+
 class Check(NamedTuple):
-    """Something that must hold for a run to go on.
+    """Something that must hold for a run to go on."""
 
-    Kinds: `constraint`, `guard`, `assert`, `where` (after a write), `domain` (a `where` on a free value),
-    `select` (a pick's range), `loop`, `rule` (the language's own), and the faults `range` and `index`,
-    in which `value` left `limits`.
-    """
-
-    kind: str
+    kind: CheckKind
     holds: Term
     span: Span = NOWHERE
     subject: str = ""
@@ -30,7 +46,7 @@ class Check(NamedTuple):
 
     @property
     def is_fault(self) -> bool:
-        return self.kind in ("range", "index")
+        return self.kind in (CheckKind.RANGE, CheckKind.INDEX)
 
 
 class Action:
@@ -87,18 +103,28 @@ def in_sequence(terms: Terms, actions: Sequence[Action]) -> Action:
     return Action(choices, checks, writes)
 
 
-class Variable(NamedTuple):
-    """A named group of cells: one, or an array's in row order.
+class Role(Enum):
+    VARIABLE = auto()
+    # Known when compiling.
+    CONSTANT = auto()
+    # Set once, as a run starts.
+    FIXED = auto()
+    LOCAL = auto()
+    PICK = auto()
+    # By `for` or a quantifier.
+    BOUND = auto()
+    # Of a loop.
+    COUNTER = auto()
 
-    Roles: `variable`, `constant` (known when compiling), `fixed` (set once as a run starts), `local`,
-    `pick`, `bound` (by `for` or a quantifier) and `counter` (of a loop).
-    """
+
+class Variable(NamedTuple):
+    """A named group of cells: one, or an array's in row order."""
 
     name: str
     type: Type
     dimensions: tuple[Type, ...]
     cells: tuple[Term, ...]
-    role: str
+    role: Role
     where: Check | None = None
 
 
@@ -144,13 +170,22 @@ class Link(NamedTuple):
     edge: int
 
 
+class ClaimMode(Enum):
+    INVARIANT = "invariant"
+    LAST = "last"
+    # A LAST that reads no current value.
+    INITIAL = "initial"
+    SOME = "some"
+    ALWAYS = "always"
+    IN = "in"
+    # An invariant that is only read: the constraints of the functions that it calls still bind.
+    READING = "reading"
+
+
 class Claim(NamedTuple):
-    """An assert or an invariant. `reading` is what evaluating it chooses and checks.
+    """An assert or an invariant. `reading` is what evaluating it chooses and checks."""
 
-    Modes: `invariant`, `last`, `initial` (a `last` that reads no current value), `some`, `always`, `in`.
-    """
-
-    mode: str
+    mode: ClaimMode
     name: str | None
     holds: Term
     reading: Action
@@ -171,10 +206,15 @@ class Pattern(NamedTuple):
     from_end: bool = False
 
 
-class Goal(NamedTuple):
-    """Modes: `first` (one shortest path), `each` (one for each length) and `all`."""
+class GoalMode(Enum):
+    # One shortest path, one for each length, or all.
+    FIRST = auto()
+    EACH = auto()
+    ALL = auto()
 
-    mode: str
+
+class Goal(NamedTuple):
+    mode: GoalMode
     lengths: Sequence[int]
     # Cyclone 1.10 prints the length of a path when the query allows several.
     shows_length: bool

@@ -4,13 +4,14 @@ from itertools import product
 from math import prod
 
 from cyclone_py.diagnostics import Code
-from cyclone_py.model.core import Check, Variable
+from cyclone_py.model.core import Check, CheckKind, Role, Variable
 from cyclone_py.model.expressions import FUNCTION, INITIALISER, WHERE
 from cyclone_py.model.scope import ERROR, Function, Record, Scope, span_of
 from cyclone_py.model.statements import Statements
-from cyclone_py.model.terms import Term, variable
-from cyclone_py.model.types import ERROR_TYPE, Type
 from cyclone_py.syntax import tree
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term, variable
+from cyclone_py.terms.types import ERROR_TYPE, Kind, Type
 
 
 class Declarations:
@@ -46,7 +47,7 @@ class Declarations:
         written = syntax.type
         if written.name.text == "scalar" and len(written.arguments) == 1:
             size = self._size(written.arguments[0], "a scalar set")
-            return Type("scalar", limits=(0, size - 1), name=syntax.name.text) if size else ERROR_TYPE
+            return Type(Kind.SCALAR, limits=(0, size - 1), name=syntax.name.text) if size else ERROR_TYPE
         return self.setup.stored_type(written)
 
     def _size(self, syntax: tree.Expr, what: str) -> int | None:
@@ -71,11 +72,11 @@ class Declarations:
         if isinstance(syntax, tree.Name) and isinstance(self.scope.globals.get(syntax.text), Type):
             return self.setup.domain_of(tree.TypeName(syntax, (), (), syntax.start, syntax.end))
         size = self._size(syntax, "an array")
-        return Type("int", limits=(0, size - 1)) if size else ERROR_TYPE
+        return Type(Kind.INT, limits=(0, size - 1)) if size else ERROR_TYPE
 
     def _variable(self, name: str, syntax: tree.Declarator, kind: Type, is_constant: bool) -> Variable:
         dimensions = tuple(self._dimension(size) for size in syntax.sizes)
-        role, span, frame = "constant" if is_constant else "variable", span_of(syntax.name), self.setup.frame
+        role, span, frame = Role.CONSTANT if is_constant else Role.VARIABLE, span_of(syntax.name), self.setup.frame
         if is_constant and syntax.value is None:
             kind = self.scope.report(Code.MISPLACED, span, "a constant needs a value").type
         if syntax.where and (is_constant or dimensions):
@@ -88,20 +89,20 @@ class Declarations:
         names = [name + "".join(label) for label in labels]
         frame.reads_run = False
         if syntax.value is None:
-            values = [frame.choose(each, kind, span) for each in names if kind.kind != "string"]
+            values = [frame.choose(each, kind, span) for each in names if kind.kind is not Kind.STRING]
         else:
             values = self._initialiser(syntax.value, kind, dimensions, name)
         if len(values) < len(names):
             # A string variable may be declared, but nothing can use it.
-            is_string = kind.kind == "string" and syntax.value is None
-            return Variable(name, kind if is_string else ERROR_TYPE, (), (variable(name, kind, span),), "local")
-        if is_constant and all(value.op == "const" for value in values):
+            is_string = kind.kind is Kind.STRING and syntax.value is None
+            return Variable(name, kind if is_string else ERROR_TYPE, (), (variable(name, kind, span),), Role.LOCAL)
+        if is_constant and all(value.op is Op.CONST for value in values):
             self._check_constant(values, kind, syntax.name)
-            return Variable(name, kind, dimensions, tuple(values), "fixed" if frame.reads_run else role)
+            return Variable(name, kind, dimensions, tuple(values), Role.FIXED if frame.reads_run else role)
         cells = tuple(
             [variable(each, kind, span, value.bounds if is_constant else None) for each, value in zip(names, values)]
         )
-        declared = Variable(name, kind, dimensions, cells, "fixed" if is_constant else role)
+        declared = Variable(name, kind, dimensions, cells, Role.FIXED if is_constant else role)
         if syntax.where and not is_constant and not dimensions:
             declared = declared._replace(where=self._where(declared, syntax.name, syntax.where))
             frame.obey_where(declared, values[0], is_free=syntax.value is None)
@@ -119,12 +120,12 @@ class Declarations:
 
     def _where(self, declared: Variable, name: tree.Name, syntax: tree.Expr) -> Check:
         with self.scope.nested():
-            self.scope.locals[name.text] = declared._replace(role="local")
+            self.scope.locals[name.text] = declared._replace(role=Role.LOCAL)
             inner = Statements(self.scope, WHERE)
             holds = inner.truth(syntax)
         if inner.frame.checks:
             self.scope.report(Code.MISPLACED, syntax, "an index in a where must be within its array by its type alone")
-        return Check("where", holds, span_of(syntax), declared.name)
+        return Check(CheckKind.WHERE, holds, span_of(syntax), declared.name)
 
     def _initialiser(
         self, syntax: tree.Expr | tree.ListValue, kind: Type, dimensions: tuple[Type, ...], name: str
@@ -139,7 +140,7 @@ class Declarations:
             )
         if not dimensions:
             self.scope.report(Code.TYPE, syntax, f"expected {kind}, found a list")
-        elif dimensions[0].kind == "scalar":
+        elif dimensions[0].kind is Kind.SCALAR:
             message = f"a list would tell the interchangeable values of {dimensions[0]} apart; give one value for all"
             self.scope.report(Code.SYMMETRY, syntax, message)
         elif len(syntax.items) != dimensions[0].size:

@@ -6,14 +6,15 @@ from typing import Self
 
 from cyclone_py.diagnostics import Code
 from cyclone_py.model import operators
-from cyclone_py.model.core import Variable
+from cyclone_py.model.core import CheckKind, Role, Variable
 from cyclone_py.model.frame import Frame, Operands, Place
 from cyclone_py.model.scope import ERROR, Function, Record, Scope, Value
-from cyclone_py.model.terms import Term
 from cyclone_py.model.type_names import named_type
-from cyclone_py.model.types import BOOL_TYPE, INT_TYPE, Type
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term
+from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE, Kind, Type
 
 # Where code stands, as messages name it.
 BODY, FUNCTION, INITIALISER = "a node's body", "a function", "an initialiser"
@@ -66,7 +67,7 @@ class Expressions(ABC):
 
     def truth(self, syntax: tree.Expr) -> Term:
         value = self.value(syntax)
-        if value.type.kind == "bool":
+        if value.type.kind is Kind.BOOL:
             return value.term
         return operators.convert(self.scope, value, BOOL_TYPE, syntax).term
 
@@ -80,7 +81,7 @@ class Expressions(ABC):
         for local in self.scope.locals.values():
             inner.frame.set(local.cells[0], self.frame.get(local.cells[0]))
         term = inner.integer(syntax)
-        if term and (term.op != "const" or inner.frame.reads_run or inner.frame.checks):
+        if term and (term.op is not Op.CONST or inner.frame.reads_run or inner.frame.checks):
             message = (
                 "this must be a compile-time constant, so it cannot depend on a variable, a pick or a division by zero"
             )
@@ -97,8 +98,8 @@ class Expressions(ABC):
         is_plain = isinstance(syntax, tree.Name)
         found = self._variable(syntax, None) if isinstance(syntax, tree.Name) else self._variable(*syntax[:2])
         indices = () if isinstance(syntax, tree.Name) else syntax.indices
-        if found and writing and found.role not in ("variable", "local"):
-            kind = "a constant" if found.role in ("constant", "fixed") else "read-only"
+        if found and writing and found.role not in (Role.VARIABLE, Role.LOCAL):
+            kind = "a constant" if found.role in (Role.CONSTANT, Role.FIXED) else "read-only"
             self.scope.report(Code.NOT_WRITABLE, syntax, f"'{found.name}' is {kind}")
             found = None
         if found and len(indices) > len(found.dimensions):
@@ -123,7 +124,7 @@ class Expressions(ABC):
             self.scope.report(Code.TYPE, name, f"'{name.text}' is not a record")
             return None
         if isinstance(found, Variable):
-            return found if found.type.kind != "error" else None
+            return found if found.type.kind is not Kind.ERROR else None
         if found:
             self.scope.report(Code.TYPE, name, f"'{name.text}' is a {type(found).__name__.lower()}, not a value")
         return None
@@ -135,19 +136,19 @@ class Expressions(ABC):
         if not dimension.limits:
             return self.terms.ite(index.term, self.terms.const(1), self.terms.const(0))
         whole = self.terms.floor(index.term)
-        self.frame.require_within("index", whole, dimension.limits, array.name, syntax, lazy=lazy)
+        self.frame.require_within(CheckKind.INDEX, whole, dimension.limits, array.name, syntax, lazy=lazy)
         return self.terms.add(whole, self.terms.const(-dimension.limits[0]))
 
     def read(self, place: Place) -> Value:
         source, frame = place.variable, self.frame
         if len(place.positions) < len(source.dimensions):
             return self.scope.report(Code.TYPE, place.span, f"'{source.name}' is an array, not a value; give an index")
-        if source.role == "variable":
+        if source.role is Role.VARIABLE:
             if self.context == WHERE:
                 message = f"a where may read only its own variable and constants, not '{source.name}'"
                 return self.scope.report(Code.MISPLACED, place.span, message)
             frame.reads_state = frame.reads_run = True
-        elif source.role in ("fixed", "pick"):
+        elif source.role in (Role.FIXED, Role.PICK):
             frame.reads_run = True
         return Value(source.type.unranged, frame.read(place))
 
@@ -164,7 +165,7 @@ class Expressions(ABC):
     def _chain(self, chain: tree.Chain) -> Value:
         result, first = self.value(chain.operands[0]), chain.operands[0].start
         for operator, operand in zip(chain.operators, chain.operands[1:]):
-            is_premise = operator == "=>" and result.type.kind == "bool"
+            is_premise = operator == "=>" and result.type.kind is Kind.BOOL
             self.frame.open_chains.append(Operands(True, [result.term] * is_premise))
             right = self.value(operand)
             self.frame.open_chains.pop()
@@ -240,7 +241,7 @@ class Expressions(ABC):
         target = place.variable
         if name == "prev":
             self.scope.report(Code.NO_EFFECT, call, "'prev' is the current value, not an earlier one")
-        elif target.role != "variable":
+        elif target.role is not Role.VARIABLE:
             return self.scope.report(
                 Code.NOT_WRITABLE, call, f"'{name}' takes a variable, and '{target.name}' is not one"
             )
@@ -248,7 +249,7 @@ class Expressions(ABC):
             return self.read(place._replace(variable=self._starting(target)))
         elif not is_drawing:
             self._idle(call, "'fresh'")
-        elif len(place.positions) == len(target.dimensions) and target.type.kind != "string":
+        elif len(place.positions) == len(target.dimensions) and target.type.kind is not Kind.STRING:
             drawn = self.frame.choose(f"fresh({self.scope.problems.source.quote(place.span)})", target.type, call)
             self.frame.obey_where(target, drawn, is_free=True)
             self.frame.write(place, drawn)
@@ -257,8 +258,8 @@ class Expressions(ABC):
 
     def _starting(self, original: Variable) -> Variable:
         values = tuple([self.scope.starting[cell] for cell in original.cells])
-        if self.context == INITIALISER or all(value.op == "const" for value in values):
-            return original._replace(cells=values, role="fixed")
+        if self.context == INITIALISER or all(value.op is Op.CONST for value in values):
+            return original._replace(cells=values, role=Role.FIXED)
         return self.scope.initial_copy(original)
 
     # Types and bound names
@@ -268,7 +269,7 @@ class Expressions(ABC):
 
     def domain_of(self, syntax: tree.TypeName) -> Type:
         domain = self.type_of(syntax)
-        if domain.size is None and domain.kind != "error":
+        if domain.size is None and domain.kind is not Kind.ERROR:
             message = f"cannot range over {domain}; use int[lo,hi], bool, an enum or a typedef"
             return self.scope.report(Code.TYPE, syntax, message).type
         return domain
@@ -276,7 +277,7 @@ class Expressions(ABC):
     def bindings(self, binding: tree.Binding, domain: Type) -> Iterator[bool]:
         """Bind the name to each value in turn. For an empty domain, yields False once so that types are checked."""
         size, first = max(0, domain.size or 0), domain.limits[0] if domain.limits else 0
-        if not size and domain.kind != "error" and not self.copying:
+        if not size and domain.kind is not Kind.ERROR and not self.copying:
             self.scope.report(Code.REDUNDANT, binding.domain, f"{domain} is empty")
         self.scope.expand(size, binding.domain)
         errors, outer = self.scope.problems.errors, self._values_bound
@@ -286,7 +287,7 @@ class Expressions(ABC):
         self.copying += 1
         for number in range(first, first + max(size, 1)):
             with self.scope.nested():
-                self.scope.bind(binding.name, domain, self.terms.const(number, domain.sort), "bound")
+                self.scope.bind(binding.name, domain, self.terms.const(number, domain.sort), Role.BOUND)
                 yield size > 0
             self._is_first_copy = False
             if self.scope.problems.errors > errors:
@@ -308,10 +309,10 @@ class Expressions(ABC):
         terms = [each.term for each in values]
         if syntax.kind != "sum":
             return Value(BOOL_TYPE, (self.terms.and_ if syntax.kind == "forall" else self.terms.or_)(*terms))
-        if value.type.kind == "bool":
+        if value.type.kind is Kind.BOOL:
             return Value(INT_TYPE, self.terms.add(self.terms.const(0), *map(self._tally, terms)))
         if operators.unary(self.scope, "+", value, syntax.body) is ERROR:
             return ERROR
-        if value.type.kind == "real" or len({term.sort for term in terms}) > 1:
+        if value.type.kind is Kind.REAL or len({term.sort for term in terms}) > 1:
             terms = [self.terms.to_real(term) for term in terms]
         return Value(value.type, self.terms.add(*terms) if terms else self.terms.const(0, value.type.sort))

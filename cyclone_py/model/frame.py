@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from cyclone_py.model.core import Action, Check, Variable
+from cyclone_py.model.core import Action, Check, CheckKind, Role, Variable
 from cyclone_py.model.scope import Scope, span_of
-from cyclone_py.model.terms import TRUE, Term, variable, variables_in
-from cyclone_py.model.types import INT, Type
 from cyclone_py.source import Spanned
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import TRUE, Term, variable, variables_in
+from cyclone_py.terms.types import INT, Kind, Type
 
 
 class Place(NamedTuple):
@@ -60,7 +61,7 @@ class Frame:
         cell = variable(name, kind, span_of(span))
         self._local_cells.add(cell)
         self._values[cell] = value
-        return Variable(name, kind, (), (cell,), "local")
+        return Variable(name, kind, (), (cell,), Role.LOCAL)
 
     def require(self, check: Check, when: Term = TRUE) -> None:
         if check.holds is not TRUE:
@@ -68,7 +69,7 @@ class Frame:
             self.checks.append(check._replace(holds=holds))
 
     def require_within(
-        self, kind: str, value: Term, limits: tuple[int, int], subject: str, span: Spanned, *, lazy: bool = False
+        self, kind: CheckKind, value: Term, limits: tuple[int, int], subject: str, span: Spanned, *, lazy: bool = False
     ) -> None:
         holds = self.terms.between(self.terms.const(limits[0]), value, self.terms.const(limits[1]))
         if holds is not TRUE:
@@ -87,15 +88,15 @@ class Frame:
             whole = self.terms.floor(value)
             self.require(
                 Check(
-                    "rule",
+                    CheckKind.RULE,
                     self.terms.eq(self.terms.to_real(whole), value),
                     span_of(span),
                     f"{subject} needs a whole number",
                 )
             )
             value = whole
-        if kind.kind == "int" and kind.limits:
-            self.require_within("range", value, kind.limits, subject, span)
+        if kind.kind is Kind.INT and kind.limits:
+            self.require_within(CheckKind.RANGE, value, kind.limits, subject, span)
         return value
 
     def obey_where(self, target: Variable, value: Term, *, is_free: bool) -> None:
@@ -105,7 +106,7 @@ class Frame:
         (holds,) = self.terms.substitute([target.where.holds], current | {target.cells[0]: value})
         if is_free:
             # Safe on every branch, since the old value shows that the `where` can hold.
-            self.checks.append(target.where._replace(kind="domain", holds=holds))
+            self.checks.append(target.where._replace(kind=CheckKind.DOMAIN, holds=holds))
         else:
             self.require(target.where._replace(holds=holds))
 
@@ -118,12 +119,12 @@ class Frame:
             return self.get(cells[first])
         position, size = place.positions[depth], place.variable.dimensions[depth].size or 1
         stride = count // size
-        if position.op == "const":
+        if position.op is Op.CONST:
             row = position.value if 0 <= position.value < size else size - 1
             return self._entry(cells, first + row * stride, stride, place, depth + 1)
         self.scope.expand(size, place.span)
         rows = [self._entry(cells, first + row * stride, stride, place, depth + 1) for row in range(size)]
-        return self.terms.at(position, *rows)
+        return self.terms.lookup(position, *rows)
 
     def write(self, place: Place, value: Term) -> None:
         """Dimensions without a position are filled."""

@@ -5,13 +5,13 @@ from functools import reduce
 
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code
-from cyclone_py.model.core import Action, Check, Claim, Goal, Pattern
+from cyclone_py.model.core import Action, Check, CheckKind, Claim, ClaimMode, Goal, GoalMode, Pattern
 from cyclone_py.model.expressions import CLAIM, CONSTANT
 from cyclone_py.model.graph import Graph
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
-from cyclone_py.model.terms import FALSE, TRUE, Term
 from cyclone_py.syntax import tree
+from cyclone_py.terms.term import FALSE, TRUE, Term
 
 
 class GoalLowering:
@@ -25,7 +25,7 @@ class GoalLowering:
         for each in written:
             if each.name.text in claims:
                 self.scope.report(Code.DUPLICATE, each.name, f"there is already an invariant '{each.name.text}'")
-            claims[each.name.text] = self._claim("invariant", each.name, each.claim, each.nodes)
+            claims[each.name.text] = self._claim(ClaimMode.INVARIANT, each.name, each.claim, each.nodes)
         selected = goal.query.invariants if goal else ()
         for name in selected:
             if name.text not in claims:
@@ -33,11 +33,11 @@ class GoalLowering:
         names = {name.text for name in selected}
         return tuple(claim for name, claim in claims.items() if name in names or not names)
 
-    def _claim(self, mode: str, name: tree.Name | None, syntax: tree.Expr, nodes: Sequence[tree.Name]) -> Claim:
+    def _claim(self, mode: ClaimMode, name: tree.Name | None, syntax: tree.Expr, nodes: Sequence[tree.Name]) -> Claim:
         code, self.scope.owner = Statements(self.scope, CLAIM), span_of(syntax)
         holds = code.truth(syntax)
-        if mode == "last" and not code.frame.reads_state and not code.frame.action().writes:
-            mode = "initial"
+        if mode is ClaimMode.LAST and not code.frame.reads_state and not code.frame.action().writes:
+            mode = ClaimMode.INITIAL
         reading = Action(code.frame.choices, code.frame.checks)
         return Claim(mode, name.text if name else None, holds, reading, self.graph.resolve(nodes), span_of(syntax))
 
@@ -53,17 +53,17 @@ class GoalLowering:
                 if item.label and item.label.text in labels:
                     self.scope.report(Code.DUPLICATE, item.label, f"the label '{item.label.text}' is already used")
                 labels.add(item.label.text if item.label else "")
-                mode = item.mode or ("in" if item.nodes else "last")
+                mode = ClaimMode(item.mode or ("in" if item.nodes else "last"))
                 asserts.append(self._claim(mode, item.label, item.claim, item.nodes))
         query, nodes = syntax.query, self.graph.nodes
         conditions = tuple(
-            Check("condition", self._formula(each), span_of(each))
+            Check(CheckKind.CONDITION, self._formula(each), span_of(each))
             for part in query.conditions
             for each in _conjuncts(part)
         )
         targets = {number for number, node in enumerate(nodes) if node.is_final}.union(self.graph.resolve(query.reach))
         return Goal(
-            mode="all" if query.verb == "enumerate" else "each" if query.mode == "each" else "first",
+            mode=_mode(query),
             lengths=self._lengths(query),
             shows_length=query.mode != "for" or len(query.lengths) > 1,
             targets=tuple(sorted(targets) or range(len(nodes))),
@@ -127,11 +127,17 @@ class GoalLowering:
             if syntax.times[0] > syntax.times[1]:
                 report(Code.CONDITION, syntax, "a count's lower bound exceeds its upper bound")
             parts.append(Pattern(slots, *syntax.times))
-        return self.terms.and_(*map(self.terms.atom, parts or [Pattern(slots)]))
+        return self.terms.and_(*map(self.terms.pattern, parts or [Pattern(slots)]))
 
     def _slot(self, slot: tree.Slot) -> tuple[bool, frozenset[int]]:
         is_named = slot.name.text != "_"
         return is_named, frozenset(self.graph.resolve([slot.name] if is_named else slot.excluded))
+
+
+def _mode(query: tree.Query) -> GoalMode:
+    if query.verb == "enumerate":
+        return GoalMode.ALL
+    return GoalMode.EACH if query.mode == "each" else GoalMode.FIRST
 
 
 def _conjuncts(syntax: tree.Expr) -> Sequence[tree.Expr]:

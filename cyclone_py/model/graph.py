@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from cyclone_py.diagnostics import Code
-from cyclone_py.model.core import NOTHING, Check, Edge, Link, Loop, Node, Variable
+from cyclone_py.model.core import NOTHING, Check, CheckKind, Edge, Link, Loop, Node, Role, Variable
 from cyclone_py.model.expressions import BODY, FIELD, GUARD
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
-from cyclone_py.model.terms import TRUE, Term, variable
-from cyclone_py.model.types import ERROR_TYPE, INT_TYPE
 from cyclone_py.source import Span
 from cyclone_py.syntax import tree
+from cyclone_py.terms.term import TRUE, Term, variable
+from cyclone_py.terms.types import ERROR_TYPE, INT_TYPE
 
 _NO_FIELDS = tree.Fields()
 
@@ -87,7 +87,7 @@ class Graph:
             self.scope.report(Code.LOOP, syntax, "a loop's bounds must have 0 <= min <= max")
         kind = INT_TYPE._replace(limits=(0, least if most is None else most))
         counter = variable(f"iterations({edge.sources[0].text})", kind, span_of(syntax))
-        self.scope.variables.append(Variable(counter.value.name, kind, (), (counter,), "counter"))
+        self.scope.variables.append(Variable(counter.value.name, kind, (), (counter,), Role.COUNTER))
         return Loop(least, most, counter)
 
     def _pairs(self, syntax: tree.Edge) -> list[tuple[int, int]]:
@@ -125,9 +125,9 @@ class Graph:
         is_classic = not syntax.xta and fields == tree.Fields(guard=fields.guard)
         test, guard = Statements(self.scope, GUARD if is_classic else FIELD), None
         if fields.guard:
-            guard = Check("guard", test.truth(fields.guard), span_of(fields.guard))
+            guard = Check(CheckKind.GUARD, test.truth(fields.guard), span_of(fields.guard))
         elif syntax.xta and not fields.loop:
-            guard = Check("guard", TRUE, span_of(syntax))
+            guard = Check(CheckKind.GUARD, TRUE, span_of(syntax))
         update = Statements(self.scope, FIELD)
         for each in fields.updates:
             self._update(update, each)
@@ -157,13 +157,13 @@ class Graph:
                 kind, pick = INT_TYPE, variable(name.text, INT_TYPE, span_of(name), bounds)
                 offer.frame.require(
                     Check(
-                        "select",
+                        CheckKind.SELECT,
                         terms.between(low, pick, high),
                         Span(name.start, domain.end),
                         "the pick is out of range",
                     )
                 )
-        self.scope.bind(name, kind, pick, "pick")
+        self.scope.bind(name, kind, pick, Role.PICK)
         return pick
 
     def _update(self, code: Statements, syntax: tree.Statement) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from cyclone_py.diagnostics import Code, Problems
 from cyclone_py.model.core import Model
-from cyclone_py.model.terms import variables_in
 from cyclone_py.source import Source
 from cyclone_py.syntax import tree
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import variables_in
 
 
 def lint(model: Model, problems: Problems) -> None:
@@ -43,7 +44,7 @@ def _mistyped_assignments(model: Model, problems: Problems) -> None:
         for each in (*(node.body for node in model.nodes), *(edge.update for edge in model.edges))
         for cell in each.writes
     }
-    frozen = {cell.value.name for cell, start in model.starting.items() if start.op == "const" and cell not in written}
+    frozen = {cell.value.name for cell, start in model.starting.items() if start.op is Op.CONST and cell not in written}
     for node, syntax in zip(model.nodes, model.syntax.nodes):
         conditions = {check.span.start: check.holds for check in node.body.checks}
         for equation in equations(syntax.body) if not node.is_abstract else ():

@@ -6,11 +6,12 @@ from typing import NamedTuple, TypeAlias
 
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code, Problems, did_you_mean
-from cyclone_py.model.core import NOWHERE, Variable
-from cyclone_py.model.terms import FALSE, Term, Terms, variable
-from cyclone_py.model.types import ERROR_TYPE, Type
+from cyclone_py.model.core import NOWHERE, Role, Variable
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
+from cyclone_py.terms.build import Terms
+from cyclone_py.terms.term import FALSE, Term, variable
+from cyclone_py.terms.types import ERROR_TYPE, Type
 
 
 class Value(NamedTuple):
@@ -95,7 +96,7 @@ class Scope:
         else:
             self.globals[name.text] = meaning
 
-    def bind(self, name: tree.Name, kind: Type, term: Term, role: str) -> None:
+    def bind(self, name: tree.Name, kind: Type, term: Term, role: Role) -> None:
         """Name a pick, or the value of a `for` or a quantifier."""
         if name.text in self.locals or name.text in self.globals:
             self.report(Code.DUPLICATE, name, f"'{name.text}' is already in use; a bound name may not hide another")
@@ -115,7 +116,7 @@ class Scope:
                 variable(f"initial({cell.value.name})", original.type, cell.value.span, self.starting[cell].bounds)
                 for cell in original.cells
             ]
-            copy = Variable(f"initial({original.name})", original.type, original.dimensions, tuple(cells), "fixed")
+            copy = Variable(f"initial({original.name})", original.type, original.dimensions, tuple(cells), Role.FIXED)
             self.initial_copies[original.name] = copy
         return self.initial_copies[original.name]
 

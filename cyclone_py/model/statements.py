@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from cyclone_py.diagnostics import Code
 from cyclone_py.model import operators
-from cyclone_py.model.core import Check
+from cyclone_py.model.core import Check, CheckKind, Role
 from cyclone_py.model.expressions import CLAIM, FUNCTION, Expressions
 from cyclone_py.model.frame import Place
 from cyclone_py.model.scope import ERROR, Function, Value, span_of
-from cyclone_py.model.terms import FALSE, TRUE, Term
-from cyclone_py.model.types import ERROR_TYPE, INT_TYPE, Type
 from cyclone_py.source import Spanned
 from cyclone_py.syntax import tree
+from cyclone_py.terms.term import FALSE, TRUE, Term
+from cyclone_py.terms.types import ERROR_TYPE, INT_TYPE, Kind, Type
 
 _PARTS_PER_CALL = 10
 
@@ -46,12 +46,12 @@ class Statements(Expressions):
         is_effect = _is_fresh(syntax) or (isinstance(syntax, tree.Unary) and len(syntax.operator) == 2)
         if is_effect or value is ERROR:
             return
-        if value.type.kind != "bool":
+        if value.type.kind is not Kind.BOOL:
             message = f"a statement is an assignment or a bool constraint, and this is {value.type}"
             self.scope.report(Code.TYPE, syntax, message)
             return
         self.frame.impurity = self.frame.impurity or "has a constraint"
-        self.frame.require(Check("constraint", value.term, span_of(syntax)))
+        self.frame.require(Check(CheckKind.CONSTRAINT, value.term, span_of(syntax)))
 
     def assign(self, syntax: tree.Assign) -> None:
         if _is_fresh(syntax.target):
@@ -77,7 +77,7 @@ class Statements(Expressions):
 
     def _store(self, place: Place, value: Value, span: Spanned) -> None:
         target = place.variable
-        if target.role == "variable":
+        if target.role is Role.VARIABLE:
             self.frame.impurity = "writes a global"
         value = operators.convert(self.scope, value, target.type, span)
         if value is not ERROR:
@@ -112,7 +112,7 @@ class Statements(Expressions):
 
     def _for(self, syntax: tree.For) -> None:
         domain = self.domain_of(syntax.binding.domain)
-        if domain.kind == "scalar":
+        if domain.kind is Kind.SCALAR:
             message = f"'for' runs in order, and the values of the scalar set {domain} have none"
             domain = self.scope.report(Code.SYMMETRY, syntax.binding.domain, message).type
         for is_real in self.bindings(syntax.binding, domain):

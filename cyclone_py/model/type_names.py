@@ -5,8 +5,8 @@ from collections.abc import Callable
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code
 from cyclone_py.model.scope import Scope
-from cyclone_py.model.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, REAL_TYPE, STRING_TYPE, Type
 from cyclone_py.syntax import tree
+from cyclone_py.terms.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, REAL_TYPE, STRING_TYPE, Kind, Type
 
 _PLAIN_TYPES = {"int": INT_TYPE, "real": REAL_TYPE, "bool": BOOL_TYPE, "string": STRING_TYPE}
 
@@ -18,7 +18,7 @@ def named_type(scope: Scope, syntax: tree.TypeName, constant: Callable[[tree.Exp
         for position, member in enumerate(syntax.members):
             if members.index(member.text) < position:
                 scope.report(Code.DUPLICATE, member, f"'{member.text}' is already a member")
-        return Type("enum", members=members, limits=(0, len(members) - 1))
+        return Type(Kind.ENUM, members=members, limits=(0, len(members) - 1))
     if name in _PLAIN_TYPES and not count:
         return _PLAIN_TYPES[name]
     if (name, count) in (("int", 2), ("bv", 1)):
@@ -26,9 +26,9 @@ def named_type(scope: Scope, syntax: tree.TypeName, constant: Callable[[tree.Exp
         if len(sizes) < count:
             return ERROR_TYPE
         if name == "int":
-            return Type("int", limits=(sizes[0], sizes[1]))
+            return Type(Kind.INT, limits=(sizes[0], sizes[1]))
         if 1 <= sizes[0] <= limits.VECTOR_BITS:
-            return Type("bv", sizes[0])
+            return Type(Kind.BV, sizes[0])
         code = Code.LIMIT if sizes[0] > 0 else Code.BAD_RANGE
         return scope.report(code, syntax, f"a bit vector has 1 to {limits.VECTOR_BITS:,} bits").type
     if count or name in ("bv", "char"):

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from cyclone_py.model.core import Model
+from cyclone_py.model.core import Model, Role
 from cyclone_py.report.lines import diagnostic_lines, plain
 from cyclone_py.report.page import shown_paths
 from cyclone_py.report.picture import NoLayout, dot, svg
@@ -21,7 +21,7 @@ def model_html(model: Model) -> str:
             model.source.quote(each.where.span) if each.where else "",
         ]
         for each in model.variables
-        if each.role == "variable"
+        if each.role is Role.VARIABLE
     ]
     table = (
         _table(["variable", "type", "where"], [_row([escape(text) for text in row]) for row in rows]) if rows else ""

@@ -6,7 +6,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from cyclone_py.model.core import Model
+from cyclone_py.model.core import GoalMode, Model
 from cyclone_py.report.lines import plain
 from cyclone_py.report.picture import dot, links_taken, svg
 from cyclone_py.report.text import breach_text, fault_text, result_lines
@@ -43,7 +43,7 @@ def page(model: Model, result: Result | None) -> str:
 
 
 def _summary(model: Model, result: Result) -> str:
-    if result.paths and model.goal and model.goal.mode != "first" and not result.fault:
+    if result.paths and model.goal and model.goal.mode is not GoalMode.FIRST and not result.fault:
         return f"{'The first ' * result.is_truncated}{result.count} path(s)"
     return (
         plain(result_lines(result, model)[:1]).partition(":")[0]

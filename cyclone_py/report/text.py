@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cyclone_py.model.core import Model
+from cyclone_py.model.core import GoalMode, Model
 from cyclone_py.report.lines import BAD, FAINT, OUTCOME_STYLES, STRONG, UNSURE, Block, Line, excerpt_lines, line
 from cyclone_py.report.table import witness_table
 from cyclone_py.report.values import ValueWriter, digits, exact
@@ -85,14 +85,16 @@ class _Writer:
         yield from _consistency(result.consistency) if result.consistency else ()
         if result.fault:
             yield from self._shown("Fault found", result.paths[0])
-        elif goal and goal.mode == "first" and result.paths:
+        elif goal and goal.mode is GoalMode.FIRST and result.paths:
             yield from self._shown(f"{self.noun} found", result.paths[0], shows_length=goal.shows_length)
         elif goal and result.count:
-            yield from self._listed(shows_length=goal.mode == "each")
+            yield from self._listed(shows_length=goal.mode is GoalMode.EACH)
             if result.verdict == "found" and result.is_truncated:
                 yield line(f"Stopped at the limit of {result.count}; there are more.", self.style)
             elif result.verdict == "found":
-                yield line(f"Total {self.noun}(s):{' ' * (goal.mode == 'each')}{digits(result.count)}", self.style)
+                yield line(
+                    f"Total {self.noun}(s):{' ' * (goal.mode is GoalMode.EACH)}{digits(result.count)}", self.style
+                )
         elif result.early_breach:
             yield from self._shown("Invariant broken short of the goal", result.early_breach)
             yield from (

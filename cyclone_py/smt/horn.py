@@ -5,13 +5,15 @@ from functools import partial, reduce
 from typing import Any
 
 from cyclone_py.budget import Meter, Undecided
-from cyclone_py.model.terms import TRUE, Term, Terms
-from cyclone_py.model.types import BOOL, INT, REAL
 from cyclone_py.smt.library import z3
 from cyclone_py.smt.printer import Printer, conjunction, sort_name
 from cyclone_py.smt.solver import Attempt, metered, plain_number
 from cyclone_py.smt.step import NOW, THEN, StepText, at_step
 from cyclone_py.system.core import BEFORE, Move, System
+from cyclone_py.terms.build import Terms
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import TRUE, Term
+from cyclone_py.terms.types import BOOL, INT, REAL, vector_sort
 
 # These are turned off: each node's relation must survive, so that its invariant can be read back.
 _REWRITES = ("slice", "inline_linear", "inline_eager", "subsumption_checker", "tail_simplifier_pve")
@@ -106,14 +108,14 @@ class _Reader:
         if z3.is_true(expression) or z3.is_false(expression):
             return terms.const(z3.is_true(expression), BOOL)
         if z3.is_bv_value(expression):
-            return terms.const(expression.as_long(), expression.size())
+            return terms.const(expression.as_long(), vector_sort(expression.size()))
         if z3.is_int_value(expression) or z3.is_rational_value(expression):
             return terms.const(plain_number(expression), INT if expression.is_int() else REAL)
         name = expression.decl().name() if z3.is_app(expression) else "a quantifier"
         args = [self.term(child) for child in expression.children()] if z3.is_app(expression) else []
-        if args and all(arg.sort > 0 for arg in args):
-            width = max(arg.sort for arg in args)
-            args = [terms.const(arg.value, width) if arg.op == "const" else arg for arg in args]
+        if args and all(arg.sort.width for arg in args):
+            width = max((arg.sort for arg in args), key=lambda sort: sort.width)
+            args = [terms.const(arg.value, width) if arg.op is Op.CONST else arg for arg in args]
             if any(arg.sort != width for arg in args):
                 raise Undecided("Spacer's invariant mixes vectors of different widths, so it cannot be checked again")
             if name in ("extract", "concat", "bvnot"):
@@ -124,11 +126,11 @@ class _Reader:
         if name == "-":
             return terms.add(args[0], *map(terms.neg, args[1:])) if args[1:] else terms.neg(args[0])
         if name in ("div", "mod") and args[1].bounds[0] > 0:
-            return terms.divide(name, *args)
+            return terms.binary(Op[name.upper()], *args)
         if name == "*":
             return reduce(terms.mul, args)
         if name in ("bvadd", "bvsub", "bvmul", "bvand", "bvor", "bvxor", "bvshl", "bvlshr"):
-            return reduce(lambda left, right: terms.vector(name, left, right), args)
+            return reduce(lambda left, right: terms.binary(Op[name.upper()], left, right), args)
         methods = {
             "and": "and_", "or": "or_", "not": "not_", "=>": "implies", "=": "eq", "if": "ite", "+": "add",
             "to_real": "to_real",
@@ -139,17 +141,17 @@ class _Reader:
 
     def _bits(self, name: str, expression: Any, args: Sequence[Term]) -> Term:
         """The core has no slices, so these shift and mask in place. The second check catches any lost bit."""
-        vector, width = self.terms.vector, args[0].sort
+        vector, width = self.terms.binary, args[0].sort
 
         def const(value: int) -> Term:
-            return self.terms.const(value % (1 << width), width)
+            return self.terms.const(value % (1 << width.width), width)
 
         mask = const((1 << expression.size()) - 1)
         if name == "bvnot":
-            return vector("bvxor", args[0], mask)
+            return vector(Op.BVXOR, args[0], mask)
         if name == "extract":
-            return vector("bvand", vector("bvlshr", args[0], const(expression.params()[1])), mask)
+            return vector(Op.BVAND, vector(Op.BVLSHR, args[0], const(expression.params()[1])), mask)
         joined = args[0]
         for part, child in zip(args[1:], expression.children()[1:]):
-            joined = vector("bvor", vector("bvshl", joined, const(child.size())), part)
+            joined = vector(Op.BVOR, vector(Op.BVSHL, joined, const(child.size())), part)
         return joined

@@ -4,12 +4,12 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
 from cyclone_py.budget import Meter
-from cyclone_py.model.terms import Term
 from cyclone_py.smt.encoding import Encoding
 from cyclone_py.smt.printer import conjunction, disjunction, numeral
 from cyclone_py.smt.solver import Solver
 from cyclone_py.smt.unroll import Unrolling
 from cyclone_py.system.core import BEFORE, Label, Move, Run, System, label_kind, pick_label
+from cyclone_py.terms.term import Term
 
 _CHARACTERS_PER_EFFORT = 4
 _LONG = 500
@@ -93,9 +93,8 @@ class Session:
         sort, (low, high) = self.printer.sort_of(pick), self.printer.bounds_of(pick)
         if not low <= value <= high:
             return "false"
-        return (
-            f"(= {self.unrolling.text.symbol(pick, step)} {numeral(value % (1 << sort) if sort > 0 else value, sort)})"
-        )
+        text = numeral(value % (1 << sort.width) if sort.width else value, sort)
+        return f"(= {self.unrolling.text.symbol(pick, step)} {text})"
 
 
 def _values_for(move: Move, label: Label) -> list[int] | None:

@@ -8,10 +8,10 @@ from math import inf
 from typing import Any, TypeAlias
 
 from cyclone_py.budget import Meter, OutOfTime, Undecided
-from cyclone_py.model.types import BOOL, INT, REAL, Number
 from cyclone_py.results import Irrational
 from cyclone_py.smt.library import z3
 from cyclone_py.smt.printer import ARBITRARY, numeral
+from cyclone_py.terms.types import BOOL, INT, REAL, Number, Sort
 
 # Z3 counts its own work, which unlike time is the same on every run.
 _RESOURCES_PER_EFFORT = 4
@@ -137,11 +137,11 @@ class Solution:
         found = re.findall(r"\(define-fun (\|[^|]*\||\S+) \(\) Bool\s+true\)", model.sexpr())
         self.true = {name if name[0] == "|" else f"|{name}|" for name in found}
 
-    def value(self, symbol: str, sort: int, *, is_signed: bool = False) -> Any:
+    def value(self, symbol: str, sort: Sort, *, is_signed: bool = False) -> Any:
         if sort == BOOL:
             return symbol in self.true
         value = self._number(z3.Const(symbol.strip("|"), self._sort(sort)))
-        return value - (1 << sort) if is_signed and value >> sort - 1 else value
+        return value - (1 << sort.width) if is_signed and value >> sort.width - 1 else value
 
     def arbitrary(self, operation: str, argument: Number) -> Any:
         sort = self._sort(ARBITRARY[operation])
@@ -149,10 +149,10 @@ class Solution:
         constant = z3.simplify(z3.parse_smt2_string(script, ctx=self._context)[0].arg(0))
         return self._number(z3.Function(f"{operation}!0", sort, sort)(constant))
 
-    def _sort(self, sort: int) -> Any:
+    def _sort(self, sort: Sort) -> Any:
         return (
-            z3.BitVecSort(sort, self._context)
-            if sort > 0
+            z3.BitVecSort(sort.width, self._context)
+            if sort.width
             else {INT: z3.IntSort, REAL: z3.RealSort}[sort](self._context)
         )
 

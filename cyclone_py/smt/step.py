@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cyclone_py.model.core import Action
-from cyclone_py.model.terms import Term
 from cyclone_py.smt.printer import NarrowPrinter, Printer, conjunction, disjunction, sort_name
 from cyclone_py.system.core import BEFORE, Move, System
+from cyclone_py.terms.term import Term
 
 THEN, NOW = "\x01", "\x02"
 

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from cyclone_py.model.core import Action, Pattern
-from cyclone_py.model.terms import Term
 from cyclone_py.smt.printer import ARBITRARY, Printer, conjunction, disjunction, sort_name
 from cyclone_py.smt.step import StepText, at_least, at_most, at_step
 from cyclone_py.system.core import BEFORE, Move, System
 from cyclone_py.system.shape import Shape
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term
 
 # With this many lengths, small counts are kept in running counters, so that the text grows linearly.
 _MANY_LENGTHS, _MOST_COUNTED = 24, 8
@@ -132,7 +133,7 @@ class Unrolling:
         return "false" if "false" in parts else conjunction(parts)
 
     def _atom(self, atom: Term, length: int) -> str:
-        if atom.op == "var":
+        if atom.op is Op.VAR:
             return self.text.symbol(atom, 0)
         pattern: Pattern = atom.value
         last = length + 1 - len(pattern.slots)

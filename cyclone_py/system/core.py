@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from cyclone_py.model.core import Action, Check, Link, Variable
-from cyclone_py.model.terms import TRUE, Term, Terms
-from cyclone_py.model.types import Number
+from cyclone_py.model.core import Action, Check, CheckKind, Link, Variable
+from cyclone_py.terms.build import Terms
+from cyclone_py.terms.term import TRUE, Term
+from cyclone_py.terms.types import Number
 
 # The source of the moves that start a run. It indexes the last entry of `System.moves`.
 BEFORE = -1
@@ -92,7 +93,7 @@ def alarm_system(system: System) -> System:
     """Any run on which the alarm goes off. If there is none, the system has no answer."""
     if system.alarm is None:
         return system
-    raised = Action((), [Check("rule", system.alarm)])
+    raised = Action((), [Check(CheckKind.RULE, system.alarm)])
     return system._replace(finish=dict.fromkeys(range(len(system.names)), raised), condition=TRUE)
 
 

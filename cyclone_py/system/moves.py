@@ -5,9 +5,9 @@ from itertools import product
 from math import prod
 from typing import TypeAlias
 
-from cyclone_py.model.core import NOTHING, Action, Check, Edge, Link, Loop, Model
-from cyclone_py.model.terms import FALSE, TRUE, Term, postorder
+from cyclone_py.model.core import NOTHING, Action, Check, CheckKind, Edge, Link, Loop, Model
 from cyclone_py.system.core import BEFORE, Move
+from cyclone_py.terms.term import FALSE, TRUE, Term, postorder
 
 # Says when one of the user's lines is in force. A line that is not allows more runs, never fewer.
 InForce: TypeAlias = Callable[[Check], Term]
@@ -43,7 +43,7 @@ class Moves:
         return Action(action.choices, [self.relaxed_check(check) for check in action.checks], action.writes)
 
     def relaxed_check(self, check: Check) -> Check:
-        if check.kind == "rule" or check.holds is TRUE:
+        if check.kind is CheckKind.RULE or check.holds is TRUE:
             return check
         return check._replace(holds=self.terms.implies(self.in_force(check), check.holds))
 
@@ -73,7 +73,7 @@ class Moves:
         return TRUE if count is None else self.terms.less(loop.counter, self.terms.const(count), or_equal=False)
 
     def _loop_rule(self, loop: Loop, holds: Term, failure: str) -> Check:
-        return self.relaxed_check(Check("loop", holds, loop.counter.value.span, f"the loop {failure}"))
+        return self.relaxed_check(Check(CheckKind.LOOP, holds, loop.counter.value.span, f"the loop {failure}"))
 
     def _gate(self, link: Link, loop: Loop | None, otherwise: Term) -> Action:
         source, _, number = link
@@ -86,7 +86,7 @@ class Moves:
             guard = guard and guard._replace(holds=terms.or_(self.below(edge.loop, edge.loop.least), guard.holds))
         else:
             rules = [self._loop_rule(loop, self.exits_open[source], "must run again")] if loop else []
-            rules += [] if guard else [Check("rule", otherwise, subject=ELSE_RULE)]
+            rules += [] if guard else [Check(CheckKind.RULE, otherwise, subject=ELSE_RULE)]
         key = (number, *rules)
         if key not in self._gates:
             checks = [*rules, *map(self.relaxed_check, _ranges(edge)), *([guard] if guard else [])]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cyclone_py.model.core import NOTHING, NOWHERE, Action, Check, Claim, Model, in_sequence
-from cyclone_py.model.terms import FALSE, TRUE, Term, conjuncts, variable, variables_in
-from cyclone_py.model.types import BOOL_TYPE
+from cyclone_py.model.core import NOTHING, NOWHERE, Action, Check, CheckKind, Claim, ClaimMode, Model, Role, in_sequence
 from cyclone_py.system.core import BEFORE, Move, System
 from cyclone_py.system.moves import Moves
+from cyclone_py.terms.term import FALSE, TRUE, Term, conjuncts, variable, variables_in
+from cyclone_py.terms.types import BOOL_TYPE
 
 
 class Question(NamedTuple):
@@ -32,16 +32,18 @@ def any_run(model: Model) -> Question:
 
 def runs_of(model: Model, question: Question) -> Question:
     """The runs on which the invariants are tested. The constraints of functions that they call still bind."""
-    readings = [claim._replace(holds=TRUE, mode="reading") for claim in model.invariants if claim.reading]
+    readings = [claim._replace(holds=TRUE, mode=ClaimMode.READING) for claim in model.invariants if claim.reading]
     return question._replace(asserts=[*question.asserts, *readings], invariants=())
 
 
 def is_precondition(model: Model, claim: Claim) -> bool:
-    return claim.mode in ("initial", "always") or (claim.mode == "in" and claim.nodes == (model.start,))
+    return claim.mode in (ClaimMode.INITIAL, ClaimMode.ALWAYS) or (
+        claim.mode is ClaimMode.IN and claim.nodes == (model.start,)
+    )
 
 
 def applies_at(claim: Claim, node: int) -> bool:
-    return claim.mode not in ("initial", "last") and (not claim.nodes or node in claim.nodes)
+    return claim.mode not in (ClaimMode.INITIAL, ClaimMode.LAST) and (not claim.nodes or node in claim.nodes)
 
 
 def monitor(name: str) -> Term:
@@ -49,7 +51,7 @@ def monitor(name: str) -> Term:
 
 
 def requirement(claim: Claim) -> Action:
-    return Action(claim.reading.choices, [*claim.reading.checks, Check("assert", claim.holds, claim.span)])
+    return Action(claim.reading.choices, [*claim.reading.checks, Check(CheckKind.ASSERT, claim.holds, claim.span)])
 
 
 def base_system(moves: Moves, starts: Sequence[Move], monitors: Sequence[Term]) -> System:
@@ -97,7 +99,7 @@ class _Builder:
         for number, claim in enumerate(self.claims):
             self._add(number, claim)
         if self.broken:
-            self.closing.append(Action((), [Check("rule", self.broken)]))
+            self.closing.append(Action((), [Check(CheckKind.RULE, self.broken)]))
         watch = self._watch_by_node()
         assert self.model.start is not None
         # Repeating the first watch here lets its conditions narrow the starting values.
@@ -127,20 +129,20 @@ class _Builder:
             return reading.then(terms, Action(writes={cell: terms.or_(cell, event)}))
 
         def at_the_end(holds: Term) -> None:
-            self.closing.append(relaxed(Action((), [Check("assert", holds, claim.span)])))
+            self.closing.append(relaxed(Action((), [Check(CheckKind.ASSERT, holds, claim.span)])))
 
-        if claim.mode == "initial":
+        if claim.mode is ClaimMode.INITIAL:
             self.opening.append(relaxed(requirement(claim)))
-        elif claim.mode == "last":
+        elif claim.mode is ClaimMode.LAST:
             self.closing.append(relaxed(requirement(claim)))
             self._hoist_fixed_parts(claim)
-        elif claim.mode == "invariant" and self.broken:
+        elif claim.mode is ClaimMode.INVARIANT and self.broken:
             self.watches[number] = noting(self.broken, terms.not_(claim.holds))
-        elif claim.mode == "some":
+        elif claim.mode is ClaimMode.SOME:
             met = self._monitor(f"met!{number}")
             self.watches[number] = noting(met, claim.holds)
             at_the_end(met)
-        elif len(claim.nodes) <= 1 or claim.mode == "reading":
+        elif len(claim.nodes) <= 1 or claim.mode is ClaimMode.READING:
             self.watches[number] = relaxed(requirement(claim))
         else:
             marks = {
@@ -156,9 +158,9 @@ class _Builder:
 
     def _hoist_fixed_parts(self, claim: Claim) -> None:
         """What a final assert says of starting values alone can be required at once."""
-        fixed = {cell for each in self.model.variables if each.role == "fixed" for cell in each.cells}
+        fixed = {cell for each in self.model.variables if each.role is Role.FIXED for cell in each.cells}
         parts = [part for part in conjuncts([claim.holds]) if fixed and fixed.issuperset(variables_in([part]))]
-        early = Action((), [Check("assert", self.terms.and_(*parts), claim.span)])
+        early = Action((), [Check(CheckKind.ASSERT, self.terms.and_(*parts), claim.span)])
         self.opening.append(self.moves.relaxed(early))
 
     def _watch_by_node(self) -> list[Action]:

@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from cyclone_py.model import intervals
 from cyclone_py.model.core import NOTHING, Action
-from cyclone_py.model.intervals import Interval
-from cyclone_py.model.terms import FALSE, Term, conjuncts, default_value, postorder
-from cyclone_py.model.types import INT
 from cyclone_py.system.core import BEFORE, System
+from cyclone_py.terms import intervals
+from cyclone_py.terms.intervals import Interval
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import FALSE, Term, conjuncts, default_value, postorder
+from cyclone_py.terms.types import INT
 
 _ROUNDS_BEFORE_WIDENING, _ROUNDS_WITH_THRESHOLDS = 2, 40
 
@@ -35,7 +36,7 @@ def prove_ranges(system: System) -> dict[Term, Interval]:
     known: dict[Term, Interval] = {}
     for move in system.moves[BEFORE]:
         _absorb(_transfer(move.gate, move.effect), known, None)
-    constants = {term.value for each in transfers for term in each.compared if term.op == "const"}
+    constants = {term.value for each in transfers for term in each.compared if term.op is Op.CONST}
     thresholds = sorted({0, *(value + offset for value in constants for offset in (-1, 0, 1))})
     rounds, is_growing = 0, True
     while is_growing:
@@ -68,14 +69,14 @@ def _transfer(gate: Action, effect: Action) -> _Transfer:
     orderings, distinct = [], []
     for part in conjuncts([*gate.conditions, *effect.conditions]):
         # The else rule is a negated disjunction of guards.
-        is_negated = part.op == "not"
+        is_negated = part.op is Op.NOT
         inner = part.args[0] if is_negated else part
-        for test in inner.args if is_negated and inner.op == "or" else [inner]:
-            if test.op not in ("lt", "le", "eq") or test.args[0].sort != INT:
+        for test in inner.args if is_negated and inner.op is Op.OR else [inner]:
+            if test.op not in (Op.LT, Op.LE, Op.EQ) or test.args[0].sort != INT:
                 continue
             a, b = test.args
-            if test.op != "eq":
-                orderings.append((b, a, int(test.op == "le")) if is_negated else (a, b, int(test.op == "lt")))
+            if test.op is not Op.EQ:
+                orderings.append((b, a, int(test.op is Op.LE)) if is_negated else (a, b, int(test.op is Op.LT)))
             elif is_negated:
                 distinct.append((a, b))
             else:
@@ -144,7 +145,7 @@ def _absorb(transfer: _Transfer, known: dict[Term, Interval], stops: Sequence[in
             low = [-inf, *stops][bisect_right(stops, low)] if low < known[cell][0] else low
             high = [*stops, inf][bisect_left(stops, high)] if high > known[cell][1] else high
         # A write that leaves a cell's type is a fault, which ends the run.
-        grown = intervals.clamp(
+        grown = intervals.widened(
             min(max(low, cell.bounds[0]), cell.bounds[1]), max(min(high, cell.bounds[1]), cell.bounds[0])
         )
         has_grown |= grown != known.get(cell)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from cyclone_py.model.terms import conjuncts
 from cyclone_py.system.core import BEFORE, System
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import conjuncts
 
 
 class Walks:
@@ -61,9 +62,9 @@ def visit_limits(system: System) -> tuple[dict[int, tuple[int, float]], bool]:
     limits: dict[int, tuple[int, float]] = {}
     says_nothing_else = True
     for part in conjuncts([system.condition]):
-        atom = part.args[0] if part.op == "not" else part
+        atom = part.args[0] if part.op is Op.NOT else part
         pattern = atom.value
-        is_about_one_node = atom.op == "atom" and pattern.offset is None and len(pattern.slots) == 1
+        is_about_one_node = atom.op is Op.PATTERN and pattern.offset is None and len(pattern.slots) == 1
         if not is_about_one_node or (atom is not part and (pattern.least, pattern.most) != (1, None)):
             says_nothing_else = False
             continue

@@ -1,12 +1,13 @@
 """Rewrites that keep a system's answers and make it cheaper to search."""
 
-from cyclone_py.model.core import NOTHING, Action, Check
-from cyclone_py.model.terms import FALSE, TRUE, Term, conjuncts, postorder
-from cyclone_py.model.types import REAL
+from cyclone_py.model.core import NOTHING, Action, Check, CheckKind
 from cyclone_py.system.core import BEFORE, System
 from cyclone_py.system.ranges import without_impossible_faults
 from cyclone_py.system.shape import visit_limits
 from cyclone_py.system.symmetry import is_symmetric
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import FALSE, TRUE, Term, conjuncts, postorder
+from cyclone_py.terms.types import REAL, Kind
 
 
 def simplify(system: System) -> System:
@@ -21,10 +22,10 @@ def _with_pinned_start(system: System) -> System:
     for move in system.moves[BEFORE]:
         pins, equations, choices = {}, [], set(move.effect.choices)
         for part in conjuncts(move.effect.conditions):
-            sides = part.args if part.op == "eq" else (part.args[0], FALSE) if part.op == "not" else (part, TRUE)
-            if sides[0].op == "var" and sides[1].op == "const" and sides[0] in choices and sides[0] not in pins:
+            sides = part.args if part.op is Op.EQ else (part.args[0], FALSE) if part.op is Op.NOT else (part, TRUE)
+            if sides[0].op is Op.VAR and sides[1].op is Op.CONST and sides[0] in choices and sides[0] not in pins:
                 pins[sides[0]] = sides[1]
-                equations.append(Check("rule", part))
+                equations.append(Check(CheckKind.RULE, part))
         pinned = move.effect.substituted(terms, pins)
         starts.append(move._replace(effect=Action(pinned.choices, [*equations, *pinned.checks], pinned.writes)))
     return system._replace(moves=[*system.moves[:BEFORE], starts])
@@ -35,9 +36,9 @@ def _with_constants(system: System) -> System:
     values: dict[Term, Term | None] = dict.fromkeys(system.monitors, FALSE)
     for action in system.actions():
         for cell, value in action.writes.items():
-            values[cell] = value if value.op == "const" and values.get(cell, value) is value else None
+            values[cell] = value if value.op is Op.CONST and values.get(cell, value) is value else None
     for each in system.variables:
-        if is_symmetric(each) and (each.type.kind == "scalar" or len({values.get(cell) for cell in each.cells}) > 1):
+        if is_symmetric(each) and (each.type.kind is Kind.SCALAR or len({values.get(cell) for cell in each.cells}) > 1):
             values.update(dict.fromkeys(each.cells))
     constants = {cell: value for cell, value in values.items() if value}
     if not constants:
@@ -108,9 +109,9 @@ def without_unread_cells(system: System) -> System:
 
 
 def is_nonlinear(term: Term) -> bool:
-    if term.op == "mul":
-        return all(arg.op != "const" for arg in term.args)
-    return term.op == "pow" or (term.op in ("div", "mod") and term.args[1].op != "const")
+    if term.op is Op.MUL:
+        return all(arg.op is not Op.CONST for arg in term.args)
+    return term.op is Op.POW or (term.op in (Op.DIV, Op.MOD) and term.args[1].op is not Op.CONST)
 
 
 def _keeping(system: System, kept: set[Term]) -> System:

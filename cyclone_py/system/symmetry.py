@@ -4,19 +4,19 @@ from collections.abc import Iterable, Sequence
 from math import perm, prod
 from typing import Any
 
-from cyclone_py.model.core import NOWHERE, Action, Check, Variable
-from cyclone_py.model.terms import Term, variable
-from cyclone_py.model.types import INT_TYPE, Type
+from cyclone_py.model.core import NOWHERE, Action, Check, CheckKind, Variable
 from cyclone_py.system.core import BEFORE, Move, System
+from cyclone_py.terms.term import Term, variable
+from cyclone_py.terms.types import INT_TYPE, Kind, Type
 
 
 def is_symmetric(declared: Variable) -> bool:
-    return any(kind.kind == "scalar" for kind in (declared.type, *declared.dimensions))
+    return any(kind.kind is Kind.SCALAR for kind in (declared.type, *declared.dimensions))
 
 
 def _scalar_picks(picks: Iterable[Term]) -> list[Term]:
     """By name, because a step is its named picks in whatever order an edge lists them."""
-    return sorted((pick for pick in picks if pick.value.type.kind == "scalar"), key=lambda pick: pick.value.name)
+    return sorted((pick for pick in picks if pick.value.type.kind is Kind.SCALAR), key=lambda pick: pick.value.name)
 
 
 def with_ordered_picks(system: System) -> System:
@@ -38,7 +38,7 @@ def with_ordered_picks(system: System) -> System:
             for pick in picks:
                 cell = used[pick.value.type]
                 count = counts.get(cell, cell)
-                checks.append(Check("rule", terms.less(pick, count, or_equal=True)))
+                checks.append(Check(CheckKind.RULE, terms.less(pick, count, or_equal=True)))
                 counts[cell] = terms.ite(terms.eq(pick, count), terms.add(pick, terms.const(1)), count)
             made[gate, effect] = (
                 Action(gate.choices, [*checks, *gate.checks]),
@@ -54,6 +54,6 @@ def class_size(picked: Sequence[tuple[Type, Any]]) -> int:
     """How many paths differ only by renaming from the one with these picks."""
     distinct: dict[Type, set[Any]] = {}
     for kind, value in picked:
-        if kind.kind == "scalar":
+        if kind.kind is Kind.SCALAR:
             distinct.setdefault(kind, set()).add(value)
     return prod(perm(kind.size or 0, len(values)) for kind, values in distinct.items())

@@ -1,8 +1,8 @@
-"""The operations whose meaning differs from Python's, for constant folding and for the evaluator."""
+"""Exact numbers: their size, their powers, and the two ways in which computing with them ends without a value."""
 
 from fractions import Fraction
 
-from cyclone_py.model.types import Number
+from cyclone_py.terms.types import Number
 
 
 class Undetermined(Exception):
@@ -16,18 +16,6 @@ class TooLarge(Exception):
 
 def bits(number: Number) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
-
-
-def int_quotient(dividend: int, divisor: int) -> int:
-    return dividend // divisor if divisor > 0 else -(dividend // -divisor)
-
-
-def real_quotient(dividend: Number, divisor: Number) -> Fraction:
-    return Fraction(dividend) / divisor
-
-
-def remainder(dividend: Number, divisor: Number) -> Number:
-    return dividend % divisor if divisor > 0 else -(dividend % -divisor)
 
 
 def power(base: Number, exponent: Number, most_bits: int) -> Number:
@@ -50,27 +38,3 @@ def _root(number: int, degree: int) -> int:
     if low**degree != number:
         raise Undetermined("an irrational power")
     return low
-
-
-def vector_operation(operator: str, left: int, right: int, width: int) -> int:
-    mask = (1 << width) - 1
-    match operator:
-        case "bvadd":
-            return left + right & mask
-        case "bvsub":
-            return left - right & mask
-        case "bvmul":
-            return left * right & mask
-        case "bvudiv":
-            return left // right if right else mask
-        case "bvurem":
-            return left % right if right else left
-        case "bvshl":
-            return left << right & mask if right < width else 0
-        case "bvlshr":
-            return left >> right if right < width else 0
-        case "bvand":
-            return left & right
-        case "bvor":
-            return left | right
-    return left ^ right
