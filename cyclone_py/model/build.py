@@ -3,17 +3,19 @@
 from collections.abc import Callable
 
 from cyclone_py.diagnostics import Code, Problems, SpecError
-from cyclone_py.model.core import Action, Model, Role
+from cyclone_py.model.core import NOWHERE, Action, Machine, Model, Role
 from cyclone_py.model.declarations import Declarations
 from cyclone_py.model.goal import GoalLowering
 from cyclone_py.model.graph import Graph
 from cyclone_py.model.lints import lint
 from cyclone_py.model.options import read_options
-from cyclone_py.model.scope import Scope
+from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.source import Source
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.parser import parse
 from cyclone_py.terms.arithmetic import TooLarge
+from cyclone_py.terms.term import variable
+from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE
 
 
 def load_model(source: Source, check_time: Callable[[], None] = lambda: None) -> Model:
@@ -49,6 +51,8 @@ def _lower(spec: tree.Spec, scope: Scope) -> Model:
             scope.report(Code.GRAPH, spec.name, "a graph with a goal needs a start node")
         if not spec.edges or not (graph.links or scope.problems.errors):
             scope.report(Code.GRAPH, spec.name, "a graph with a goal needs at least one edge")
+    location = variable("at", INT_TYPE._replace(limits=(0, max(0, len(graph.nodes) - 1))), span_of(spec.name))
+    only = goal.only if goal else ()
     return Model(
         source=scope.problems.source,
         syntax=spec,
@@ -58,10 +62,12 @@ def _lower(spec: tree.Spec, scope: Scope) -> Model:
         setup=_with_hidden_cells(declarations.setup.frame.action(), scope),
         starting=scope.starting,
         nodes=tuple(graph.nodes),
-        start=graph.start,
+        machines=(Machine("", "", span_of(spec.name), location, range(len(graph.nodes)), graph.start),),
         edges=tuple(graph.edges),
         links=tuple(graph.links),
-        invariants=invariants,
+        invariants=tuple(claim for claim in invariants if not only or claim.name in only),
+        claims=invariants,
+        deadlock=variable("deadlock", BOOL_TYPE, NOWHERE),
         goal=goal,
         warnings=(),
         operation_types=scope.operation_types,

@@ -10,7 +10,7 @@ from cyclone_py.source import Source, Span
 from cyclone_py.syntax import tree
 from cyclone_py.terms.build import Terms
 from cyclone_py.terms.term import TRUE, Term
-from cyclone_py.terms.types import Type
+from cyclone_py.terms.types import Kind, Type
 
 NOWHERE = Span(0, 0)
 
@@ -32,6 +32,8 @@ class CheckKind(StrEnum):
     # The faults, in which the check's `value` has left its `limits`.
     RANGE = auto()
     INDEX = auto()
+    # That a division or a power is defined. It stops no run: where it fails, the value is arbitrary.
+    DEFINED = auto()
 
 
 class Check(NamedTuple):
@@ -43,6 +45,8 @@ class Check(NamedTuple):
     subject: str = ""
     value: Term = TRUE
     limits: tuple[int, int] = (0, 0)
+    # It tests a value that its own step has written, so it filters results where a guard would offer a choice.
+    follows_write: bool = False
 
     @property
     def is_fault(self) -> bool:
@@ -69,10 +73,14 @@ class Action:
 
     @property
     def conditions(self) -> list[Term]:
-        return [check.holds for check in self.checks]
+        return [check.holds for check in self.checks if check.kind is not CheckKind.DEFINED]
 
     def substituted(self, terms: Terms, replacements: Mapping[Term, Term]) -> "Action":
-        roots = [*self.conditions, *(check.value for check in self.checks), *self.writes.values()]
+        roots = [
+            *(check.holds for check in self.checks),
+            *(check.value for check in self.checks),
+            *self.writes.values(),
+        ]
         new, count = terms.substitute(roots, replacements), len(self.checks)
         if new == roots:
             return self
@@ -115,10 +123,19 @@ class Role(Enum):
     BOUND = auto()
     # Of a loop.
     COUNTER = auto()
+    # Where a machine is.
+    LOCATION = auto()
+    # A buffer's length or its messages.
+    BUFFER = auto()
+    # What `old` reads.
+    HISTORY = auto()
 
 
 class Variable(NamedTuple):
-    """A named group of cells: one, or an array's in row order."""
+    """A named group of cells: one, or an array's in row order.
+
+    The instances of a machine share one Variable for each of their declarations, whose first dimension is their domain.
+    """
 
     name: str
     type: Type
@@ -126,6 +143,66 @@ class Variable(NamedTuple):
     cells: tuple[Term, ...]
     role: Role
     where: Check | None = None
+
+
+class Fairness(Enum):
+    NONE = auto()
+    WEAK = auto()
+    STRONG = auto()
+
+
+class Machine(NamedTuple):
+    """One instance, such as `User[2]` of the family `User`. A plain graph is one machine with no name.
+
+    `nodes` are indices into the model's. `location` counts them from 0, and the setup puts it at the start node.
+    """
+
+    name: str
+    family: str
+    span: Span
+    location: Term
+    nodes: range
+    start: int | None
+    fairness: Fairness = Fairness.NONE
+
+
+class Channel(NamedTuple):
+    """With a capacity, each channel of the array is a queue: its length, and for each part of a message its slots.
+
+    `slots[i]` has the channel's dimensions and then one of `capacity`. The oldest message is first, and a free slot
+    holds `vacant(types[i])`, as the setup leaves them all.
+    """
+
+    name: str
+    span: Span
+    dimensions: tuple[Type, ...]
+    types: tuple[Type, ...]
+    capacity: int = 0
+    lengths: Variable | None = None
+    slots: tuple[Variable, ...] = ()
+
+
+def vacant(kind: Type) -> int:
+    """What a free slot holds. For a scalar set that is one past its values, which no renaming moves."""
+    if kind.kind is Kind.SCALAR:
+        return kind.size or 0
+    return kind.limits[0] if kind.limits else 0
+
+
+class Sync(NamedTuple):
+    """`position` counts the channel's array in row order, from 0.
+
+    A send's `values` read the state before the step. A receive's are unknowns, which its guard and update may read.
+    The two readings are what evaluating the position and the values checks.
+    """
+
+    channel: int
+    is_send: bool
+    position: Term
+    values: tuple[Term, ...]
+    position_reading: tuple[Check, ...]
+    values_reading: tuple[Check, ...]
+    span: Span
 
 
 class Node(NamedTuple):
@@ -136,6 +213,9 @@ class Node(NamedTuple):
     is_abstract: bool
     # It has statements but no modifier, so they never run.
     holds_idle_code: bool
+    syntax: tree.Node
+    machine: int = 0
+    is_committed: bool = False
 
 
 class Loop(NamedTuple):
@@ -147,19 +227,23 @@ class Loop(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """One declaration, which may join many pairs of nodes."""
+    """One declaration in one machine, which may join many pairs of nodes."""
 
     name: str | None
     label: str | None
     span: Span
+    syntax: tree.Edge
     picks: tuple[Term, ...] = ()
     # That each pick is within its range, and that reading the ranges does not fault.
     offer: tuple[Check, ...] = ()
     guard: Check | None = None
-    guard_faults: tuple[Check, ...] = ()
+    # The faults and undefined values that reading the guard can meet.
+    guard_reading: tuple[Check, ...] = ()
     update: Action = NOTHING
     loop: Loop | None = None
     breaks: tuple[Term, ...] = ()
+    sync: Sync | None = None
+    fairness: Fairness = Fairness.NONE
 
 
 class Link(NamedTuple):
@@ -193,6 +277,34 @@ class Claim(NamedTuple):
     span: Span
 
 
+class Connective(Enum):
+    """`eventually p` is `true until p`, and `always p` is `!eventually !p`."""
+
+    NOT = auto()
+    AND = auto()
+    OR = auto()
+    NEXT = auto()
+    UNTIL = auto()
+
+
+class Formula(NamedTuple):
+    """A temporal formula. Its parts without a temporal word are bool terms."""
+
+    connective: Connective
+    operands: tuple["Formula | Term", ...]
+
+
+class Property(NamedTuple):
+    """`reading` holds the faults and undefined values that its atoms can meet in a state."""
+
+    name: str
+    formula: Formula | Term
+    reading: Action
+    # The left side of each `leadsto`. The copies that a quantifier makes share a span.
+    premises: tuple[tuple[Formula | Term, Span], ...]
+    span: Span
+
+
 class Pattern(NamedTuple):
     """An atom of a path condition: the slots occur `least` to `most` times, or occur at an offset.
 
@@ -218,10 +330,15 @@ class Goal(NamedTuple):
     lengths: Sequence[int]
     # Cyclone 1.10 prints the length of a path when the query allows several.
     shows_length: bool
+    # A plain graph's targets. With machines these are the nodes that `reach` lists, and final states are targets too.
     targets: tuple[int, ...]
     conditions: tuple[Check, ...]
     asserts: tuple[Claim, ...]
     span: Span
+    # The claims that `with` names, of which `deadlock` may be one.
+    only: tuple[str, ...] = ()
+    # An instructor's `reach` list leaves no other target.
+    ends_when_final: bool = True
 
 
 class Options(NamedTuple):
@@ -233,6 +350,8 @@ class Options(NamedTuple):
     detect: bool = False
     debug: bool = False
     log: bool = False
+    # Left unsaid, it is on with machines and off in a plain graph.
+    deadlock: bool | None = None
 
 
 class Model(NamedTuple):
@@ -245,11 +364,11 @@ class Model(NamedTuple):
     setup: Action
     # Each visible cell's starting value, in terms of the setup's choices.
     starting: Mapping[Term, Term]
+    machines: tuple[Machine, ...]
     nodes: tuple[Node, ...]
-    start: int | None
     edges: tuple[Edge, ...]
     links: tuple[Link, ...]
-    # Those that the goal tests.
+    # Those that are tested: at first the ones that the goal's `with` names, or else all.
     invariants: tuple[Claim, ...]
     goal: Goal | None
     warnings: tuple[Diagnostic, ...]
@@ -257,3 +376,22 @@ class Model(NamedTuple):
     operation_types: Mapping[tuple[int, int], str]
     # The divisions that may be by zero, by the span of their node, edge or claim; the setup's are under NOWHERE.
     divisions: Mapping[Span, Collection[Span]]
+    # An unknown that claims read in the place of the word `deadlock`, until `system` says what it means.
+    deadlock: Term
+    # Every invariant and property that the spec declares, in its order.
+    claims: tuple[Claim | Property, ...]
+    properties: tuple[Property, ...] = ()
+    channels: tuple[Channel, ...] = ()
+    # For each cell that `old` reads, the term whose earlier value it keeps. `system` writes these cells.
+    history: Mapping[Term, Term] = MappingProxyType({})
+    # The constants that `-D` replaced, with their values as written.
+    defines: Mapping[str, str] = MappingProxyType({})
+
+    @property
+    def has_machines(self) -> bool:
+        return bool(self.machines[0].name)
+
+    @property
+    def start(self) -> int | None:
+        """A plain graph's start node."""
+        return self.machines[0].start

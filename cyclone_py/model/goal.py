@@ -20,7 +20,7 @@ class GoalLowering:
         self._formulas: dict[str, Term | None] = {}
 
     def invariants(self, written: Sequence[tree.Invariant], goal: tree.Goal | None) -> tuple[Claim, ...]:
-        """Check them all, and return those that the goal tests."""
+        """Check and return them all, and the names in the goal's `with`."""
         claims: dict[str, Claim] = {}
         for each in written:
             if each.name.text in claims:
@@ -30,8 +30,7 @@ class GoalLowering:
         for name in selected:
             if name.text not in claims:
                 self.scope.unknown("invariant", name, claims)
-        names = {name.text for name in selected}
-        return tuple(claim for name, claim in claims.items() if name in names or not names)
+        return tuple(claims.values())
 
     def _claim(self, mode: ClaimMode, name: tree.Name | None, syntax: tree.Expr, nodes: Sequence[tree.Name]) -> Claim:
         code, self.scope.owner = Statements(self.scope, CLAIM), span_of(syntax)
@@ -70,6 +69,7 @@ class GoalLowering:
             conditions=conditions,
             asserts=tuple(asserts),
             span=span_of(query),
+            only=tuple(name.text for name in query.invariants),
         )
 
     def _lengths(self, query: tree.Query) -> Sequence[int]:

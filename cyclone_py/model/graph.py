@@ -66,7 +66,9 @@ class Graph:
             reason = "is abstract" if modifiers else "has no modifier; mark it 'normal'"
             report(Code.SKIPPED_BODY, name, f"the body of '{name.text}' never runs, because the node {reason}")
         is_idle = bool(syntax.body) and not modifiers
-        self.nodes.append(Node(name.text, span_of(name), body or NOTHING, "final" in modifiers, not runs, is_idle))
+        self.nodes.append(
+            Node(name.text, span_of(name), body or NOTHING, "final" in modifiers, not runs, is_idle, syntax)
+        )
 
     def _after_declarations(self, code: Statements, body: tree.Block) -> tree.Block:
         """A body that never runs may declare variables, anywhere."""
@@ -103,7 +105,10 @@ class Graph:
         pairs, fields = self._pairs(syntax), syntax.fields
         self.links += [Link(source, target, number) for source, target in pairs]
         edge = Edge(
-            syntax.name.text if syntax.name else None, syntax.label.text if syntax.label else None, span_of(syntax)
+            syntax.name.text if syntax.name else None,
+            syntax.label.text if syntax.label else None,
+            span_of(syntax),
+            syntax,
         )
         if fields == _NO_FIELDS and not syntax.xta:
             return edge
@@ -135,7 +140,7 @@ class Graph:
             picks=picks,
             offer=offer.frame.action().checks,
             guard=guard,
-            guard_faults=tuple(check for check in test.frame.checks if check.is_fault),
+            guard_reading=tuple(check for check in test.frame.checks if check.is_fault),
             update=update.frame.action() or NOTHING,
             breaks=tuple(loop.counter for loop in map(self._broken_loop, fields.breaks) if loop),
         )

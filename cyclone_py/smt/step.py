@@ -76,7 +76,7 @@ class StepText:
         """A `move` reads the old state; a `finish` the new; a `watch` the new, but the old monitors."""
         if (action, role) not in self._texts:
             stale = {"move": self._cells, "watch": self._monitors, "finish": ()}[role]
-            count = len(action.checks)
+            count = len(action.conditions)
 
             def combine(texts: list[str]) -> str:
                 writes = zip(action.writes.items(), texts[count:])

@@ -26,7 +26,7 @@ def fault_sites(model: Model) -> list[str]:
     steps = [model.setup, *(node.body for node in model.nodes), *(edge.update for edge in model.edges)]
     steps += [claim.reading for claim in (*asserts, *model.invariants) if claim.mode is not ClaimMode.LAST]
     present = {
-        GUARDS: any(can_fault((*edge.offer, *edge.guard_faults)) for edge in model.edges),
+        GUARDS: any(can_fault((*edge.offer, *edge.guard_reading)) for edge in model.edges),
         STEPS: any(can_fault(action.checks) for action in steps),
         ENDINGS: any(can_fault(claim.reading.checks) for claim in asserts if claim.mode is ClaimMode.LAST),
     }
@@ -106,14 +106,14 @@ def opening(moves: Moves) -> Action:
 def guard_reading(moves: Moves, move: Move) -> Action:
     assert move.link
     edge, terms = moves.model.edges[move.link.edge], moves.terms
-    if not can_fault((*edge.offer, *edge.guard_faults)):
+    if not can_fault((*edge.offer, *edge.guard_reading)):
         return NOTHING
     if edge.loop:
         is_offered = moves.below(edge.loop, edge.loop.most)
         is_tested = [Check(CheckKind.RULE, terms.not_(moves.below(edge.loop, edge.loop.least)))]
     else:
         is_offered, is_tested = moves.exits_open.get(move.source, terms.not_(FALSE)), []
-    return Action(edge.picks, [Check(CheckKind.RULE, is_offered), *edge.offer, *is_tested, *edge.guard_faults])
+    return Action(edge.picks, [Check(CheckKind.RULE, is_offered), *edge.offer, *is_tested, *edge.guard_reading])
 
 
 def _first_failure_is_fault(terms: Terms, checks: Sequence[Check]) -> Term:
