@@ -4,6 +4,7 @@ Time ends a search with `unknown`. Effort decides which engine works next and ho
 it is counted, not measured, so that answers are the same on every run.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,8 @@ class Budget:
         # Stops the solver call in progress, from another thread.
         self.interrupt: Callable[[], None] | None = None
         self.is_cancelled = False
+        # A browser has none. There a job runs in its caller's thread, and must keep to the deadline by itself.
+        self.has_threads = sys.platform != "emscripten"
         self._soft_deadline = inf
         self._patient_until = inf
 
@@ -67,6 +70,8 @@ class Budget:
 
     def supervise(self, job: Callable[[], T], on_poll: Callable[["Budget"], None] | None = None) -> T:
         """Run the job in a thread, so that neither the deadline nor Ctrl-C has to wait for Z3."""
+        if not self.has_threads:
+            return job()
         results: list[T] = []
         errors: list[BaseException] = []
 
