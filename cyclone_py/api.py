@@ -183,7 +183,7 @@ def _check_request(engine: str, bound: int | None, timeout: float | None) -> Non
 
 
 def _run(
-    command: str,
+    command: results.Command,
     spec: Spec | None,
     text: str | None,
     work: Callable[[Job], results.Result],

@@ -8,7 +8,7 @@ from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses, named
 from cyclone_py.diagnostics import InternalError
 from cyclone_py.evaluate.machine import State
-from cyclone_py.model.core import NOTHING, Check
+from cyclone_py.model.core import NOTHING, Check, CheckKind
 from cyclone_py.results import Fault, Result
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.faults import ENDINGS, GUARDS, STEPS, claims_read_at, fault_sites, fault_system, final_asserts
@@ -66,5 +66,11 @@ def fault_result(job: Job, system: System, run: Run) -> Result:
 def describe_fault(witnesses: Witnesses, check: Check, state: State, inputs: Mapping[Term, Any], step: int) -> Fault:
     value = witnesses.replayer.value(check.value, state, inputs)
     return Fault(
-        check.kind.value, check.subject, value, check.limits, step, witnesses.model.source.excerpt(check.span), {}
+        "index" if check.kind is CheckKind.INDEX else "range",
+        check.subject,
+        value,
+        check.limits,
+        step,
+        witnesses.model.source.excerpt(check.span),
+        {},
     )

@@ -11,7 +11,7 @@ from cyclone_py.checker.job import Job
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import Code, SpecError
 from cyclone_py.engines.choice import Exhausted
-from cyclone_py.results import Proof, Result
+from cyclone_py.results import Doubt, DoubtKind, Proof, Result
 from cyclone_py.system.core import Run, System
 from cyclone_py.system.faults import ENDINGS, fault_sites, fault_system
 from cyclone_py.system.questions import any_run, runs_of
@@ -34,8 +34,8 @@ def prove(job: Job) -> Result:
         try:
             with job.budget.share(0.5 if model.invariants else 1):
                 answer = engines.prove(faults)
-        except Undecided as reason:
-            doubt = Undecided(f"freedom from faults is not settled: {reason}")
+        except Undecided as stop:
+            doubt = Undecided(f"freedom from faults is not settled: {stop}")
         if isinstance(answer, Run):
             return fault_result(job, faults, answer)
     if model.invariants:
@@ -58,9 +58,11 @@ def prove(job: Job) -> Result:
         raise doubt
     job.so_far = replace(job.so_far, verdict="none", engine=engines.latest, proof=_proof(job, system, answer))
     if not job.has_run(job.system(runs_of(model, any_run(model))), [0]):
-        return replace(job.so_far, reason="no run meets the goal's preconditions, so nothing was tested")
+        reason = "no run meets the goal's preconditions, so nothing was tested"
+        return replace(job.so_far, reason=reason, doubts=[Doubt(DoubtKind.NO_RUN, reason)])
     if idle := [node.name for node in model.nodes if node.holds_idle_code]:
-        return replace(job.so_far, reason=f"the code in '{idle[0]}' never ran, because the node has no modifier")
+        reason = f"the code in '{idle[0]}' never ran, because the node has no modifier"
+        return replace(job.so_far, reason=reason, doubts=[Doubt(DoubtKind.IDLE_CODE, reason)])
     job.so_far = replace(job.so_far, outcome="pass")
     Advice(job, None).add_warnings(is_thorough=True)
     return job.so_far
