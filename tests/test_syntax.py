@@ -1,10 +1,12 @@
 """How text becomes a tree: precedence, and the words that are keywords only in some places."""
 
+import random
+
 import pytest
 
-from cyclone_py.diagnostics import Problems
+from cyclone_py.diagnostics import Problems, SpecError
 from cyclone_py.source import Source
-from cyclone_py.syntax import tree
+from cyclone_py.syntax import grammar, parser, tree
 from cyclone_py.syntax.parser import parse
 from tests.support import graph
 
@@ -92,3 +94,35 @@ def test_a_machine_keeps_its_parts():
     assert [modifier.text for modifier in machine.nodes[0].modifiers] == ["committed", "start"]
     assert [len(channel.payload) for channel in spec.declarations[0].channels] == [0, 2]
     assert spec.goal.query.reach[0].machine.text == "M"
+
+
+def outcome(text):
+    problems = Problems(Source("<text>", text))
+    try:
+        return parse(problems), problems.sorted()
+    except SpecError as error:
+        return None, error.diagnostics
+
+
+def test_the_shortcuts_for_plain_nodes_and_edges_agree_with_the_grammar(monkeypatch):
+    chance = random.Random(0)
+    names = ["A", "b_1", "edge", "start", "committed", "fair", "label", "nodeA", "on1", "sync"]
+    modifiers = ["start", "final", "abstract", "normal", "committed", "started"]
+    endings = ["", "", "", 'label "x"', 'on "x"', "only x;", ";"]
+
+    def item():
+        edge = ["edge", "{", chance.choice(names), "->", chance.choice(names), "}", chance.choice(endings)]
+        node = [*chance.sample(modifiers, chance.randrange(3)), "node", chance.choice(names), "{", "}"]
+        return "".join(
+            word + chance.choice([" ", " ", " ", "\n\t", "/**/", ""]) for word in chance.choice([edge, node])
+        )
+
+    texts = [graph(item() + item()) for _ in range(600)]
+    with_shortcuts = [outcome(text) for text in texts]
+    monkeypatch.setattr(grammar, "_PLAIN_EDGE", "(?!)")
+    monkeypatch.setattr(grammar, "_EMPTY_NODE", "(?!)")
+    plain = grammar.spec_grammar.__wrapped__()
+    monkeypatch.setattr(parser, "spec_grammar", lambda: plain)
+    for text, expected in zip(texts, with_shortcuts):
+        assert outcome(text) == expected, text
+    assert sum(not diagnostics for _, diagnostics in with_shortcuts) > 30

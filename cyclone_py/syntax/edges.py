@@ -10,18 +10,20 @@ from cyclone_py.syntax.elements import (
     WORD,
     build,
     listed,
+    many,
     mark,
     maybe,
     mistake,
     refuse,
     skip,
+    skip_match,
     skip_word,
     token,
     word,
 )
-from cyclone_py.syntax.expressions import ExpressionGrammar, Index
 from cyclone_py.syntax.kinds import Closure, Direction, Fairness
 from cyclone_py.syntax.lexical import STRING
+from cyclone_py.syntax.parts import Parts
 from cyclone_py.syntax.statements import as_statement
 from cyclone_py.syntax.tree import Expr, Name
 
@@ -30,14 +32,16 @@ _ORDER = "an edge's fields come once each, in the order label, select, loop, whe
 
 def fairness(before: str) -> pp.ParserElement:
     """Yields a Fairness, or None."""
-    words = pp.Regex(rf"{FAIRNESS}(?=(?:{before})\b)")
-    return maybe(build(words, "'fair'", lambda found: Fairness(" ".join(found.split()))))
+    words = token(rf"{FAIRNESS}(?=(?:{before})\b)", "'fair'")
+    return maybe(build(words, "'fair'", lambda found: Fairness(" ".join(found.text.split()))))
 
 
 def _edge(fair: Fairness | None, head: Name, name: Name | None, sources: tuple[Name, ...], *rest: Any) -> tree.Edge:
-    arrow, closure, targets, inner_label, fields, last, outer_label = rest
+    arrow, (closure, targets), inner_label, fields, last, outer_label = rest
     label = inner_label or outer_label
-    return tree.Edge(name, sources, arrow == "<->", closure, targets, label, fields, False, head.start, last.end, fair)
+    return tree.Edge(
+        name, sources, arrow.text == "<->", closure, targets, label, fields, False, head.start, last.end, fair
+    )
 
 
 def _xta_edges(_text: str, _at: int, found: pp.ParseResults) -> list[tree.Edge]:
@@ -51,10 +55,9 @@ def _xta_edges(_text: str, _at: int, found: pp.ParseResults) -> list[tree.Edge]:
 
 
 def _sync(
-    channel: Name, indices: tuple[Index, ...], sign: Name, values: tuple[Expr, ...] = (), last: Name | None = None
+    channel: Name, indices: tuple[Expr, ...], sign: Name, values: tuple[Expr, ...] = (), last: Name | None = None
 ) -> tree.Sync:
-    positions = tuple(index.value for index in indices)
-    return tree.Sync(channel, positions, Direction(sign.text), values, channel.start, (last or sign).end)
+    return tree.Sync(channel, indices, Direction(sign.text), values, channel.start, (last or sign).end)
 
 
 def _gather_fields(text: str, _at: int, found: pp.ParseResults) -> tree.Fields:
@@ -64,10 +67,10 @@ def _gather_fields(text: str, _at: int, found: pp.ParseResults) -> tree.Fields:
     return tree.Fields(select, loop, guard, updates, breaks, early_sync or late_sync, is_block)
 
 
-def _fields(parts: ExpressionGrammar, body: pp.ParserElement) -> pp.ParserElement:
+def _fields(parts: Parts, body: pp.ParserElement) -> pp.ParserElement:
     """An edge's fields and its closing brace."""
     expression = parts.expression
-    end = pp.Regex(";|(?=})").set_name("';'").suppress()
+    end = skip_match(";|(?=})", "';'")
     most = expression | build(pp.Literal("*"), "'*'", lambda _: None)
     bounds = build(skip("(") - expression + pp.Opt(skip(",") - most) + skip(")"), "bounds", lambda *given: given)
     loop = build(
@@ -76,11 +79,13 @@ def _fields(parts: ExpressionGrammar, body: pp.ParserElement) -> pp.ParserElemen
     send = mark("!") - pp.Opt(skip("(") - maybe(listed(expression), ()) + parts.close)
     receive = mark("?") - pp.Opt(skip("(") - maybe(parts.names, ()) + parts.close)
     action = (send | receive).set_name("'!' to send or '?' to receive")
-    sync = maybe(build(skip_word("sync") - parts.name + parts.indices + action + end, "a sync", _sync))
+    sync = maybe(
+        build(skip_word("sync") - parts.name + many(skip("[") - expression + skip("]")) + action + end, "a sync", _sync)
+    )
     update = build(pp.And([expression]), "an update", as_statement)
     updates = (
-        build(body + pp.Opt(skip(";")), "a block", lambda block: (block, True))
-        | build(listed(update) + end, "an update", lambda block: (block, False))
+        build(listed(update) + end, "an update", lambda block: (block, False))
+        | build(body + pp.Opt(skip(";")), "a block", lambda block: (block, True))
     ).set_name("an update")
     fields = (
         maybe(skip_word("select") - listed(parts.binding) + end, ())
@@ -99,20 +104,33 @@ def _fields(parts: ExpressionGrammar, body: pp.ParserElement) -> pp.ParserElemen
     return fields.set_name("an edge's fields").set_parse_action(_gather_fields) + close.set_name("'}'")
 
 
-def edge_grammar(parts: ExpressionGrammar, body: pp.ParserElement) -> pp.ParserElement:
+def edge_grammar(parts: Parts, body: pp.ParserElement) -> pp.ParserElement:
     """Yields one edge, or in UPPAAL's spelling several."""
     name, names, fields = parts.name, parts.names, _fields(parts, body)
     keyword = "edge|transition|trans"
     fair = fairness(keyword)
     label = maybe(skip_word("label|on") - token(STRING, "a string"))
-    closure = build(pp.Regex(r"[*+]"), "a closure", Closure) + maybe(skip("[") - names + skip("]"), ())
-    targets = (closure | build(pp.Empty(), "no closure", lambda: None) + names).set_name("a node, '*' or '+'")
-    arrow = pp.Regex("<?->").set_name("'->' or '<->'")
+    closure = build(
+        token(r"[*+]", "a closure") + maybe(skip("[") - names + skip("]"), ()),
+        "a closure",
+        lambda sign, excluded: (Closure(sign.text), excluded),
+    )
+    targets = (build(pp.And([names]), "a node", lambda nodes: (None, nodes)) | closure).set_name("a node, '*' or '+'")
+    arrow = token("<?->", "'->' or '<->'")
     edge = build(
-        fair + word(keyword) - maybe(name) + skip("{") + names + arrow + targets + label + fields + label,
+        fair
+        + token(rf"(?:{keyword})\b(?!\s+{WORD}\s*->)", "an edge")
+        - maybe(name)
+        + skip("{")
+        + names
+        + arrow
+        + targets
+        + label
+        + fields
+        + label,
         "an edge",
         _edge,
     )
     piece = build(maybe(name) + skip("->") + name + skip("{") + fields, "'->'", lambda *found: found)
-    xta = fair + pp.Regex(rf"(?:{keyword})\s+(?={WORD}\s*->)").suppress() - piece + pp.ZeroOrMore(skip(",") - piece)
-    return (xta + skip(";")).set_name("an edge").set_parse_action(_xta_edges) | edge
+    xta = fair + skip_word(keyword) - piece + pp.ZeroOrMore(skip(",") - piece)
+    return edge | (xta + skip(";")).set_name("an edge").set_parse_action(_xta_edges)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import pyparsing as pp
@@ -47,50 +48,96 @@ def forward(name: str) -> pp.Forward:
     return element
 
 
+class _Terminal(pp.Token):
+    """Yields a Name, so that the token's place is known, or nothing. It costs a third of a Regex with an action."""
+
+    def __init__(self, pattern: str, name: str, *, is_kept: bool, is_name: bool = False) -> None:
+        super().__init__()
+        self.set_name(name)
+        self.pattern, self.is_kept, self.is_name = pattern, is_kept, is_name
+        self.mayIndexError = False
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        # Compiling would be most of what building the grammar costs, and a spec uses few of the terminals.
+        return re.compile(self.pattern)
+
+    def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:
+        found = self.regex.match(instring, loc)
+        if not found:
+            raise pp.ParseException(instring, loc, self.errmsg, self)
+        if not self.is_kept:
+            return found.end(), []
+        name = Name(found[0], loc, found.end())
+        return name.end, [checked_name(instring, name) if self.is_name else name]
+
+
 def skip(text: str) -> pp.ParserElement:
-    return pp.Literal(text).set_name(f"'{text}'").suppress()
+    return _Terminal(re.escape(text), f"'{text}'", is_kept=False)
+
+
+def skip_match(pattern: str, name: str) -> pp.ParserElement:
+    return _Terminal(pattern, name, is_kept=False)
+
+
+def skip_word(choices: str) -> pp.ParserElement:
+    return skip_match(rf"(?:{choices})\b", f"'{choices.split('|')[0]}'")
 
 
 def token(pattern: str, name: str) -> pp.ParserElement:
-    """Yields a Name, so that the token's place is known."""
-    return _located(pp.Regex(pattern).set_name(name))
+    return _Terminal(pattern, name, is_kept=True)
 
 
 def mark(text: str) -> pp.ParserElement:
     """A punctuation token."""
-    return _located(pp.Literal(text).set_name(f"'{text}'"))
-
-
-def _located(element: pp.ParserElement) -> pp.ParserElement:
-    return element.set_parse_action(lambda _text, at, found: Name(found[0], at, at + len(found[0])))
-
-
-def _keyword(choices: str) -> pp.ParserElement:
-    # Compiling regular expressions is most of what building the grammar costs.
-    return pp.Keyword(choices, pp.alphanums + "_$") if choices.isidentifier() else pp.Regex(rf"(?:{choices})\b")
+    return token(re.escape(text), f"'{text}'")
 
 
 def word(choices: str) -> pp.ParserElement:
-    return _located(_keyword(choices).set_name("'" + choices.replace("|", "' or '") + "'"))
+    return token(rf"(?:{choices})\b", "'" + choices.replace("|", "' or '") + "'")
 
 
-def skip_word(choices: str) -> pp.ParserElement:
-    return _keyword(choices).set_name(f"'{choices.split('|')[0]}'").suppress()
+def plain_name() -> pp.ParserElement:
+    return _Terminal(WORD, "a name", is_kept=True, is_name=True)
+
+
+def _first_terminal(element: pp.ParserElement) -> _Terminal | None:
+    while isinstance(element, pp.And | pp.OneOrMore):
+        element = element.recurse()[0]
+    return element if isinstance(element, _Terminal) else None
+
+
+class _Optional(pp.Opt):
+    """Looks at the first token before it tries, since pyparsing finds a part absent by a costly exception."""
+
+    def __init__(self, element: pp.ParserElement, absent: list[object]) -> None:
+        super().__init__(element, *absent)
+        self.set_name("an optional part")
+        self.first, self.absent = _first_terminal(element), absent
+
+    def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:
+        if self.first and not self.first.regex.match(instring, loc):
+            return loc, self.absent
+        return super().parseImpl(instring, loc, do_actions)
 
 
 def maybe(element: pp.ParserElement, default: object = None) -> pp.ParserElement:
-    return pp.Opt(element, default=default).set_name("an optional part")
+    return _Optional(element, [default])
+
+
+def repeated(element: pp.ParserElement) -> pp.ParserElement:
+    """Yields the tokens of each occurrence, if there is any."""
+    return _Optional(pp.OneOrMore(element), [])
 
 
 def many(element: pp.ParserElement) -> pp.ParserElement:
     """Yields one tuple."""
-    return build(pp.ZeroOrMore(element), "a sequence", lambda *items: items)
+    return build(repeated(element), "a sequence", lambda *items: items)
 
 
 def listed(element: pp.ParserElement) -> pp.ParserElement:
     """One or more, with commas between. Yields one tuple."""
-    more = pp.ZeroOrMore((skip(",") - element).set_name("more"))
-    return build(element + more, element.name, lambda *items: items)
+    return build(element + repeated((skip(",") - element).set_name("more")), element.name, lambda *items: items)
 
 
 def refuse(pattern: str, message: str) -> pp.ParserElement:
@@ -106,13 +153,6 @@ def checked_name(text: str, name: Name) -> Name:
     if name.text in RESERVED:
         raise mistake(text, name.start, f"'{name.text}' is reserved and cannot be a name")
     return name
-
-
-def plain_name() -> pp.ParserElement:
-    def make(text: str, at: int, found: pp.ParseResults) -> Name:
-        return checked_name(text, Name(found[0], at, at + len(found[0])))
-
-    return pp.Regex(WORD).set_name("a name").set_parse_action(make)
 
 
 class Recover(pp.ParseElementEnhance):

@@ -1,11 +1,9 @@
-"""The grammar of expressions and types.
+"""Reads expressions by precedence climbing, as one element of the grammar.
 
-An expression is parsed as a flat `operand (operator operand)*` and then folded by precedence, which is
-about eighty times faster than `infix_notation`. One terminal takes a whole run of simple operands.
+pyparsing's `infix_notation` is hundreds of times too slow for the guards of real specs, and too deep.
 """
 
 import re
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pyparsing as pp
@@ -13,98 +11,69 @@ import pyparsing as pp
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code
 from cyclone_py.syntax import tree
-from cyclone_py.syntax.elements import (
-    WORD,
-    Mistake,
-    build,
-    forward,
-    listed,
-    many,
-    mark,
-    maybe,
-    mistake,
-    plain_name,
-    skip,
-    skip_word,
-    token,
-    word,
-)
-from cyclone_py.syntax.keywords import RESERVED, marked
+from cyclone_py.syntax.elements import WORD, Mistake, checked_name, mistake
+from cyclone_py.syntax.keywords import MARK, RESERVED, marked
 from cyclone_py.syntax.kinds import ASSIGNMENTS, LiteralKind, Operator, QuantifierKind, UnaryOperator
 from cyclone_py.syntax.lexical import CHAR, STRING
 from cyclone_py.syntax.tree import Expr, Name
 
+EXPRESSION = "an expression"
 # Loosest first. Assignments parse as operators so that a misplaced one gets its own message.
 _LEVELS = (
     " ".join(ASSIGNMENTS), "leadsto", "?", "=>", "||", "&&", "until", "|", "&", "^", "== !=", "< <= > >=", "+ -",
     "* / %", "**", "<< >>",
 )  # fmt: skip
-_PRECEDENCE = {operator: level for level, names in enumerate(_LEVELS) for operator in names.split()}
-_OPERATORS = {operator.value: operator for operator in Operator} | {
-    marked(operator): operator for operator in (Operator.UNTIL, Operator.LEADS_TO)
-}
-_TEMPORAL = {marked(each): each for each in (UnaryOperator.ALWAYS, UnaryOperator.EVENTUALLY, UnaryOperator.NEXT)}
-_OPERATOR = r"(?>\|\|?|&&?|=[=>]?|!=|<<?=?|>>?=?|\*[*=]?|/=?|\+(?!\+)=?|-(?![->])=?|[%^])"
-_PREFIX = r"(?:[!~]|\+(?!\+)|-(?![->]))"
-_LITERAL = rf"(?>0x[0-9a-fA-F]+|0b[01]+|\d+(?:\.\d+)?)(?!\w)|#\s*{WORD}|{STRING}|{CHAR}"
-_SIMPLE = rf"(?:{_PREFIX}\s*)*+(?:(?!at\b){WORD}(?!\s*(?:[(\[.]|\+\+|--|at\b))|{_LITERAL})"
+_LEVEL = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
+_BINARY = {marked(each) if each.isalpha() else each.value: (each, _LEVEL[each]) for each in Operator}
+_PREFIXES = {marked(each) if each.isalpha() else each.value: each for each in UnaryOperator}
 _BUILT_IN = ("one", "initial", "fresh", "prev")
 
-
-class ExpressionGrammar(NamedTuple):
-    name: pp.ParserElement
-    names: pp.ParserElement
-    expression: pp.ParserElement
-    type: pp.ParserElement
-    binding: pp.ParserElement
-    close: pp.ParserElement
-    indices: pp.ParserElement
+_OPERAND = re.compile(
+    rf"\s*+(?:(?P<word>{WORD})|(?P<number>(?>0x[0-9a-fA-F]+|0b[01]+|\d+(?:\.\d+)?)(?!\w))|(?P<group>\()"
+    rf"|(?P<sign>[!~]|\+(?!\+)|-(?![->]))|(?P<literal>#\s*{WORD}|{STRING}|{CHAR})|(?P<temporal>{MARK}\w+))"
+)
+# An operator, or whatever else can follow an operand.
+_FOLLOWER = re.compile(rf"\s*+(\|\|?|&&?|=[=>]?|!=|<<?=?|>>?=?|\*[*=]?|/=?|\+[+=]?|-[-=>]?|{MARK}?\w+|.|)")
+_SUFFIXES = frozenset(("(", "[", ".", "at", "++", "--"))
 
 
-class Index(NamedTuple):
-    value: Expr
-    end: int
+class Expression(pp.Token):
+    """Yields one expression. `bindings` reads what stands in a quantifier's parentheses."""
+
+    def __init__(self, bindings: pp.ParserElement) -> None:
+        super().__init__()
+        self.set_name(EXPRESSION)
+        self.bindings = bindings
+        self.mayIndexError = False
+
+    def recurse(self) -> list[pp.ParserElement]:
+        return [self.bindings]
+
+    def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:
+        if not _OPERAND.match(instring, loc):
+            raise pp.ParseException(instring, loc, self.errmsg, self)
+        reader = _Reader(instring, loc, self.bindings)
+        expression = reader.expression()
+        return reader.last_end, [expression]
 
 
-class _Then(NamedTuple):
-    """`? value :`, which stands between two operands as an operator does."""
+class _OpenChain(NamedTuple):
+    """Operators of one level whose last operand is still to come."""
 
-    value: Expr
+    level: int
+    operands: list[Expr]
+    operators: list[Operator]
 
-
-def fold(*flat: Any) -> Expr:
-    """Group alternating operands and operators by precedence."""
-    return _fold(flat[::2], flat[1::2])
-
-
-def _fold(operands: Sequence[Expr], operators: Sequence[Any]) -> Expr:
-    if not operators:
-        return operands[0]
-    levels = [_PRECEDENCE["?" if isinstance(operator, _Then) else operator] for operator in operators]
-    loosest = min(levels)
-    if loosest != max(levels):
-        cuts = [i for i, level in enumerate(levels) if level == loosest]
-        pieces = zip([-1, *cuts], [*cuts, len(operators)])
-        operands = [_fold(operands[a + 1 : b + 1], operators[a + 1 : b]) for a, b in pieces]
-        operators = [operators[i] for i in cuts]
-    start, end = operands[0].start, operands[-1].end
-    if isinstance(operators[0], _Then):
-        branches = tuple((test, then.value) for test, then in zip(operands, operators))
-        return tree.Conditional(branches, operands[-1], start, end)
-    return tree.Chain(tuple(operands), tuple(operators), start, end)
+    def closed(self, last: Expr) -> Expr:
+        return tree.Chain((*self.operands, last), tuple(self.operators), self.operands[0].start, last.end)
 
 
-def infix(pattern: str) -> pp.ParserElement:
-    """Yields an Operator."""
-    return build(pp.Regex(pattern), "an operator", _OPERATORS.__getitem__)
-
-
-def prefixed(text: str, prefixes: Sequence[Name], operand: Expr) -> Expr:
+def prefixed(text: str, prefixes: list[Name], operand: Expr) -> Expr:
     if len(prefixes) > limits.NESTING:
         message = f"more prefix operators than the nesting limit of {limits.NESTING}"
         raise mistake(text, prefixes[0].start, message, Code.LIMIT)
     for prefix in reversed(prefixes):
-        operand = tree.Unary(UnaryOperator(prefix.text), operand, prefix.start, operand.end)
+        operand = tree.Unary(_PREFIXES[prefix.text], operand, prefix.start, operand.end)
     return operand
 
 
@@ -116,136 +85,144 @@ def _literal_kind(text: str) -> LiteralKind:
     return {"0x": LiteralKind.HEX, "0b": LiteralKind.BINARY}.get(text[:2], LiteralKind.REAL)
 
 
-def _split_run(text: str, at: int, found: pp.ParseResults) -> list[Expr | Operator]:
-    """Take apart a run of simple operands and the operators between them."""
-    flat: list[Expr | Operator] = []
-    parts = re.compile(rf"([-+!~\s]*)(?:({WORD})|({_LITERAL}))\s*({_OPERATOR})?")
-    for part in parts.finditer(text, at, at + len(found[0])):
-        signs, name, literal, operator = part.groups()
-        operand: Expr
-        if literal:
-            operand = tree.Literal(_literal_kind(literal), literal, *part.span(3))
-        elif name not in RESERVED:
-            operand = Name(name, *part.span(2))
-        elif name in ("true", "false"):
-            operand = tree.Literal(LiteralKind.BOOL, name, *part.span(2))
-        else:
-            raise Mistake(text, tree.Missing("an expression", part.start(2)))
-        if signs and not signs.isspace():
-            marks = [Name(sign, i, i + 1) for i, sign in enumerate(signs, part.start()) if not sign.isspace()]
-            operand = prefixed(text, marks, operand)
-        flat.append(operand)
-        if operator:
-            flat.append(_OPERATORS[operator])
-    return flat
+class _Reader:
+    """After each operand, `ahead` is the token that follows it, which ends at `ahead_end`."""
 
+    def __init__(self, text: str, at: int, bindings: pp.ParserElement) -> None:
+        self.text, self.bindings = text, bindings
+        self.last_end, self.ahead, self.ahead_end = at, "", at
 
-def _access(text: str, _at: int, found: pp.ParseResults) -> Expr:
-    """A name with what follows it: indices, then a field and its indices, or `at` and a node."""
-    name, indices, *rest = found
-    end = indices[-1].end if indices else name.end
-    values = tuple(index.value for index in indices)
-    if not rest:
-        return tree.Access(name, None, values, name.start, end) if indices else name
-    if len(indices) > 1:
-        raise mistake(text, name.start, "a machine's instances have one index")
-    instance = values[0] if values else None
-    if len(rest) == 1:
-        return tree.At(name, instance, rest[0], name.start, rest[0].end)
-    field, indices = rest
-    end = indices[-1].end if indices else field.end
-    return tree.Access(name, field, tuple(index.value for index in indices), name.start, end, instance)
+    def _move_to(self, end: int) -> None:
+        found = _FOLLOWER.match(self.text, end)
+        assert found
+        self.last_end, self.ahead, self.ahead_end = end, found[1], found.end()
 
+    def _missing(self, wanted: str, at: int) -> Mistake:
+        return Mistake(self.text, tree.Missing(wanted, at))
 
-def _quantifier(head: Name, bindings: tuple[tree.Binding, ...], body: Expr) -> Expr:
-    for binding in reversed(bindings):
-        body = tree.Quantifier(QuantifierKind(head.text), binding, body, head.start, body.end)
-    return body
+    def _close(self, bracket: str) -> int:
+        if self.ahead != bracket:
+            raise self._missing(f"'{bracket}'", self.ahead_end - len(self.ahead))
+        self._move_to(self.ahead_end)
+        return self.last_end
 
+    def expression(self, loosest: int = 0) -> Expr:
+        """Reads on from `ahead_end`, through the operators of this level and the tighter ones."""
+        chains: list[_OpenChain] = []
+        operand = self._operand()
+        while True:
+            operator, level = _BINARY.get(self.ahead) or (None, _LEVEL["?"] if self.ahead == "?" else -1)
+            while chains and chains[-1].level > level:
+                operand = chains.pop().closed(operand)
+            if level < loosest:
+                return operand
+            if operator is None:
+                operand = self._conditional(operand)
+                continue
+            if chains and chains[-1].level == level:
+                chains[-1].operands.append(operand)
+                chains[-1].operators.append(operator)
+            else:
+                chains.append(_OpenChain(level, [operand], [operator]))
+            operand = self._operand()
 
-def _temporal(head: Name, *flat: Any) -> Expr:
-    operand = fold(*flat)
-    return tree.Unary(_TEMPORAL[head.text], operand, head.start, operand.end)
+    def _conditional(self, last: Expr) -> Expr:
+        branches = []
+        while self.ahead == "?":
+            branches.append((last, self.expression()))
+            if self.ahead != ":":
+                raise self._missing("':'", self.ahead_end - len(self.ahead))
+            last = self.expression(_LEVEL["?"] + 1)
+        return tree.Conditional(tuple(branches), last, branches[0][0].start, last.end)
 
+    def _operand(self) -> Expr:
+        found = _OPERAND.match(self.text, self.ahead_end)
+        if not found:
+            raise self._missing(EXPRESSION, self.ahead_end)
+        kind = found.lastgroup or ""
+        text, (start, end) = found[kind], found.span(kind)
+        if kind == "word":
+            self._move_to(end)
+            if self.ahead in _SUFFIXES or text in RESERVED:
+                return self._stepped(self._after_word(Name(text, start, end)))
+            return Name(text, start, end)
+        if kind in ("number", "literal"):
+            self._move_to(end)
+            return tree.Literal(_literal_kind(text), text, start, end)
+        self.ahead_end = end
+        if kind == "group":
+            return self._stepped(self.expression()._replace(start=start, end=self._close(")")))
+        if kind == "sign":
+            return self._signed(Name(text, start, end))
+        if text not in _PREFIXES:
+            raise self._missing(EXPRESSION, start)
+        return prefixed(self.text, [Name(text, start, end)], self.expression(_LEVEL[Operator.UNTIL] + 1))
 
-def _call(text: str, _at: int, found: pp.ParseResults) -> tree.Call:
-    name, arguments, close = found
-    if name.text in RESERVED and name.text not in _BUILT_IN:
-        raise Mistake(text, tree.Missing("an expression", name.start))
-    return tree.Call(name, arguments, name.start, close.end)
+    def _signed(self, first: Name) -> Expr:
+        signs = [first]
+        while (found := _OPERAND.match(self.text, self.ahead_end)) and found["sign"]:
+            signs.append(Name(found["sign"], *found.span("sign")))
+            self.ahead_end = found.end()
+        return prefixed(self.text, signs, self._operand())
 
+    def _stepped(self, operand: Expr) -> Expr:
+        if self.ahead not in ("++", "--"):
+            return operand
+        return tree.Unary(UnaryOperator(self.ahead), operand, operand.start, self._close(self.ahead))
 
-def _complex_operand(text: str, _at: int, found: pp.ParseResults) -> Expr:
-    *prefixes, operand, postfix = found
-    if postfix:
-        operand = tree.Unary(UnaryOperator(postfix.text), operand, operand.start, postfix.end)
-    return prefixed(text, prefixes, operand)
+    def _name(self, at: int) -> Name:
+        found = _OPERAND.match(self.text, at)
+        if not found or not found["word"]:
+            raise self._missing("a name", at)
+        self._move_to(found.end())
+        return checked_name(self.text, Name(found["word"], *found.span("word")))
 
+    def _after_word(self, word: Name) -> Expr:
+        if word.text in ("true", "false"):
+            return tree.Literal(LiteralKind.BOOL, *word)
+        if word.text == "at":
+            return tree.At(None, None, self._name(word.end), word.start, self.last_end)
+        if word.text in RESERVED and (word.text not in _BUILT_IN or self.ahead != "("):
+            raise self._missing(EXPRESSION, word.start)
+        if self.ahead != "(":
+            return self._access(word)
+        if word.text in tuple(QuantifierKind) and re.compile(rf"\s*{WORD}\s*:").match(self.text, self.ahead_end):
+            return self._quantifier(word)
+        return tree.Call(word, self._arguments(), word.start, self._close(")"))
 
-def expression_grammar() -> ExpressionGrammar:
-    expression = forward("an expression")
-    name, close, close_square = plain_name(), mark(")"), mark("]")
-    names, expressions = listed(name), listed(expression)
+    def _arguments(self) -> tuple[Expr, ...]:
+        if not _OPERAND.match(self.text, self.ahead_end):
+            self._move_to(self.ahead_end)
+            return ()
+        arguments = [self.expression()]
+        while self.ahead == ",":
+            arguments.append(self.expression())
+        return tuple(arguments)
 
-    enum = build(
-        word("enum") - skip("{") + names + mark("}"),
-        "an enum",
-        lambda head, members, last: tree.TypeName(head, (), members, head.start, last.end),
-    )
-    sized = build(
-        token(r"(?:int|bv|scalar)(?=\s*\[)", "a type") - skip("[") + expressions + close_square,
-        "a sized type",
-        lambda head, sizes, last: tree.TypeName(head, sizes, (), head.start, last.end),
-    )
-    plain = build(
-        token(r"(?:int|real|bool|string|char|bv)\b", "a type") | name,
-        "a type",
-        lambda head: tree.TypeName(head, (), (), head.start, head.end),
-    )
-    type_name = (sized | enum | plain).set_name("a type")
-    binding = build(name - skip(":") + type_name, "a name", tree.Binding)
+    def _indices(self) -> tuple[Expr, ...]:
+        indices = []
+        while self.ahead == "[":
+            indices.append(self.expression())
+            self._close("]")
+        return tuple(indices)
 
-    group = build(
-        mark("(") - expression + close,
-        "a group",
-        lambda first, inner, last: inner._replace(start=first.start, end=last.end),
-    )
-    quantifier = build(
-        token(rf"(?:forall|exists|sum)(?=\s*\(\s*{WORD}\s*:)", "a quantifier")
-        - skip("(")
-        + listed(binding)
-        + skip(")")
-        + expression,
-        "a quantifier",
-        _quantifier,
-    )
-    arguments = maybe(expressions, ())
-    call = (token(rf"{WORD}(?=\s*\()", "a call") - skip("(") + arguments + close).set_name("a call")
-    indices = many(build(skip("[") - expression + close_square, "an index", lambda value, last: Index(value, last.end)))
-    access = name + indices + pp.Opt(skip(".") - name + indices | skip_word("at") - name)
-    own_node = build(word("at") - name, "'at'", lambda head, node: tree.At(None, None, node, head.start, node.end))
-    temporal = forward("a formula")
-    primary = (
-        group
-        | quantifier
-        | own_node
-        | call.set_parse_action(_call)
-        | access.set_name("a variable").set_parse_action(_access)
-        | temporal
-    ).set_name("an expression")
-    complex_operand = pp.ZeroOrMore(token(_PREFIX, "a sign")) + primary + maybe(token(r"\+\+|--", "'++'"))
-    complex_operand.set_name("an expression").set_parse_action(_complex_operand)
+    def _access(self, name: Name) -> Expr:
+        """A name with its indices, and then a field with its own, or `at` and a node."""
+        indices = self._indices()
+        if self.ahead not in (".", "at"):
+            return tree.Access(name, None, indices, name.start, self.last_end) if indices else name
+        if len(indices) > 1:
+            raise mistake(self.text, name.start, "a machine's instances have one index")
+        instance = indices[0] if indices else None
+        if self.ahead == "at":
+            return tree.At(name, instance, self._name(self.ahead_end), name.start, self.last_end)
+        return tree.Access(name, self._name(self.ahead_end), self._indices(), name.start, self.last_end, instance)
 
-    def operand(simple: str) -> pp.ParserElement:
-        return (pp.Regex(simple).set_parse_action(_split_run) | complex_operand).set_name("an expression")
-
-    # A temporal prefix takes the operators that are tighter than `&&`, so it reads one operand at a time.
-    single, tight = operand(_SIMPLE), infix(rf"(?!&&|\|\||=>){_OPERATOR}")
-    temporal <<= build(
-        token("|".join(_TEMPORAL), "a formula") - single + pp.ZeroOrMore(tight - single), "a formula", _temporal
-    )
-    run = operand(rf"{_SIMPLE}(?:\s*{_OPERATOR}\s*{_SIMPLE})*+")
-    then = build(skip("?") - expression + skip(":"), "'?'", _Then)
-    operator = infix(f"{_OPERATOR}|{marked('until')}|{marked('leadsto')}") | then
-    expression <<= build(run + pp.ZeroOrMore(operator - run), "an expression", fold)
-    return ExpressionGrammar(name, names, expression, type_name, binding, close, indices)
+    def _quantifier(self, head: Name) -> Expr:
+        # The public `try_parse` gives only the end, and drops what was read.
+        end, (bindings,) = self.bindings._parse(self.text, self.ahead_end)
+        self.ahead_end = end
+        body = self.expression()
+        for binding in reversed(bindings):
+            body = tree.Quantifier(QuantifierKind(head.text), binding, body, head.start, body.end)
+        return body

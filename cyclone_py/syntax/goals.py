@@ -1,5 +1,7 @@
 """The grammar of invariants, properties, goals and path conditions."""
 
+from functools import partial
+
 import pyparsing as pp
 
 from cyclone_py import limits
@@ -18,13 +20,15 @@ from cyclone_py.syntax.elements import (
     maybe,
     mistake,
     refuse,
+    repeated,
     skip,
     skip_word,
     token,
     word,
 )
-from cyclone_py.syntax.expressions import ExpressionGrammar, fold, infix, prefixed
-from cyclone_py.syntax.kinds import Anchor, AssertMode, LengthMode, LiteralKind, Verb
+from cyclone_py.syntax.expressions import prefixed
+from cyclone_py.syntax.kinds import Anchor, AssertMode, LengthMode, LiteralKind, Operator, Verb
+from cyclone_py.syntax.parts import Parts
 from cyclone_py.syntax.tree import Expr, Name, Pattern
 
 
@@ -64,7 +68,13 @@ def _unit(text: str, _at: int, found: pp.ParseResults) -> Expr:
     return prefixed(text, negations, atom)
 
 
-def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
+def _chain(operator: Operator, *operands: Expr) -> Expr:
+    if len(operands) == 1:
+        return operands[0]
+    return tree.Chain(operands, (operator,) * (len(operands) - 1), operands[0].start, operands[-1].end)
+
+
+def _formula(parts: Parts) -> pp.ParserElement:
     formula = forward("a path condition")
     natural = pp.Regex(r"\d+").set_name("a number").set_parse_action(_natural)
     exclusions = build(skip("[") - parts.names + mark("]"), "exclusions", lambda *both: both)
@@ -91,8 +101,10 @@ def _formula(parts: ExpressionGrammar) -> pp.ParserElement:
     atom = (group | truth | chain).set_name("a path condition")
     unit = pp.ZeroOrMore(mark("!")) + maybe(place) + atom + maybe(times)
     unit.set_name("a path condition").set_parse_action(_unit)
-    connective = infix(r"&&|\|\||\^") | refuse("=>|==", "path conditions have only !, ^, && and ||")
-    formula <<= build(unit + pp.ZeroOrMore(connective - unit), "a path condition", fold)
+    level = (unit + pp.Opt(refuse("=>|==", "path conditions have only !, ^, && and ||"))).set_name("a path condition")
+    for operator in (Operator.XOR, Operator.AND, Operator.OR):
+        level = build(level + repeated(skip(operator) - level), "a path condition", partial(_chain, operator))
+    formula <<= level
     return formula
 
 
@@ -102,7 +114,7 @@ def _assert(
     return tree.Assert(label, AssertMode(mode.text) if mode else None, claim, nodes, head.start, last.end)
 
 
-def goal_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserElement]:
+def goal_grammar(parts: Parts) -> tuple[pp.ParserElement, pp.ParserElement]:
     """The grammars of an invariant or property, and of a goal."""
     name, expression, formula = parts.name, parts.expression, _formula(parts)
     close_brace = mark("}")

@@ -25,9 +25,9 @@ from cyclone_py.syntax.elements import (
     token,
     word,
 )
-from cyclone_py.syntax.expressions import expression_grammar
 from cyclone_py.syntax.goals import goal_grammar
 from cyclone_py.syntax.kinds import Fairness, Modifier
+from cyclone_py.syntax.parts import shared_parts
 from cyclone_py.syntax.statements import statement_grammar
 from cyclone_py.syntax.tree import Name
 
@@ -75,7 +75,7 @@ def _finish(element: pp.ParserElement) -> pp.ParserElement:
 @cache
 def spec_grammar() -> pp.ParserElement:
     """Yields the options, the graph's name and its items."""
-    parts = expression_grammar()
+    parts = shared_parts()
     body, declaration = statement_grammar(parts)
     invariant, goal = goal_grammar(parts)
     node = build(
@@ -117,7 +117,7 @@ def spec_grammar() -> pp.ParserElement:
 @cache
 def checks_grammar() -> pp.ParserElement:
     """Yields the entries of an instructor's checks file."""
-    parts = expression_grammar()
+    parts = shared_parts()
     invariant, goal = goal_grammar(parts)
     entry = build(
         skip_word("check") - parts.name + skip_word("expect") + word("found|none") + skip("{")

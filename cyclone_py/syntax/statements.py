@@ -21,9 +21,9 @@ from cyclone_py.syntax.elements import (
     skip_word,
     word,
 )
-from cyclone_py.syntax.expressions import ExpressionGrammar
 from cyclone_py.syntax.keywords import marked
 from cyclone_py.syntax.kinds import ASSIGNMENTS
+from cyclone_py.syntax.parts import Parts
 from cyclone_py.syntax.tree import Expr, Name
 
 _DECLARATION = rf"(?=(?:const|int|real|bool|bv|enum|string|char)\b|{WORD}\s+{WORD}\s*(?:[;=,\[]|where\b))"
@@ -43,7 +43,7 @@ def _if(head: Name, *parts: Any) -> tree.If:
     return tree.If(tuple(branches), otherwise, head.start, branches[0][0].end)
 
 
-def _variables(parts: ExpressionGrammar) -> pp.ParserElement:
+def _variables(parts: Parts) -> pp.ParserElement:
     value = forward("a value")
     list_value = build(
         mark("{") - listed(value) + mark("}"),
@@ -64,7 +64,7 @@ def _variables(parts: ExpressionGrammar) -> pp.ParserElement:
     )
 
 
-def _channels(parts: ExpressionGrammar) -> pp.ParserElement:
+def _channels(parts: Parts) -> pp.ParserElement:
     domain = pp.Regex(r"(?=(?:int|bool|enum)\b)").suppress() + parts.type
     sizes = many(skip("[") - (domain | parts.expression).set_name("a domain or a size") + skip("]"))
     payload = maybe(skip("(") - maybe(listed(parts.type), ()) + skip(")"), ())
@@ -78,7 +78,7 @@ def _channels(parts: ExpressionGrammar) -> pp.ParserElement:
     )
 
 
-def statement_grammar(parts: ExpressionGrammar) -> tuple[pp.ParserElement, pp.ParserElement]:
+def statement_grammar(parts: Parts) -> tuple[pp.ParserElement, pp.ParserElement]:
     """The grammars of a body in braces and of a declaration."""
     name, expression, variables = parts.name, parts.expression, _variables(parts)
     statement = forward("a statement")
