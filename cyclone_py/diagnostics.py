@@ -7,6 +7,9 @@ from typing import NamedTuple
 from cyclone_py import limits
 from cyclone_py.source import Excerpt, Source, Spanned
 
+# One wrong letter in five.
+_LIKENESS = 0.8
+
 
 class Code(StrEnum):
     FILE = "E001"
@@ -143,11 +146,18 @@ class Problems:
         return tuple(each for each in found if each.severity is Severity.ERROR or not self.errors)
 
 
-def did_you_mean(name: str, candidates: Iterable[str]) -> str:
-    """A suffix for a message, or nothing if no candidate is close."""
+def closest(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that was probably meant, if there is one."""
     from difflib import get_close_matches
 
     by_case = {candidate.lower(): candidate for candidate in candidates if candidate != name}
-    # Swapped letters are the likeliest slip.
-    close = sorted(get_close_matches(name.lower()[:80], by_case), key=lambda each: sorted(each) != sorted(name.lower()))
-    return f"; did you mean '{by_case[close[0]]}'?" if close else ""
+    typed = name.lower()[:80]
+    swaps = [typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1)]
+    close = [each for each in (typed, *swaps) if each in by_case] or get_close_matches(typed, by_case, 1, _LIKENESS)
+    return by_case[close[0]] if close else None
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+    """A suffix for a message, or nothing if no candidate is close."""
+    meant = closest(name, candidates)
+    return f"; did you mean '{meant}'?" if meant else ""

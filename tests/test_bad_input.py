@@ -63,8 +63,9 @@ def test_the_caret_lines_up_after_tabs():
         lambda text: text.replace("  ", "\t").encode(),
         lambda text: text.replace("the fee", "la taxe \xe0 payer").encode("cp1252"),
         lambda text: text.rstrip().encode(),
+        lambda text: text.replace(" ", "\xa0").replace(";", ";\u200b").encode(),
     ],
-    ids=["mark", "utf-16", "utf-16-be", "crlf", "cr", "tabs", "cp1252 comment", "no final newline"],
+    ids=["mark", "utf-16", "utf-16-be", "crlf", "cr", "tabs", "cp1252 comment", "no final newline", "slides"],
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(saved):
     Path("spec.cyc").write_text(WALLET)
@@ -77,7 +78,6 @@ def test_a_file_as_people_save_it_gives_the_clean_result(saved):
     ("data", "cause"),
     [
         (WALLET.encode("utf-16-le"), "UTF-16"),
-        (WALLET.replace("int cash", "int\xa0cash").encode(), "NO-BREAK SPACE"),
         (WALLET.replace("->", "\u2192").encode(), "RIGHTWARDS ARROW"),
         (b"", "the file ends"),
         (WALLET.replace("// the fee", "/* the fee").encode(), "never closed"),

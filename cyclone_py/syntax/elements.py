@@ -12,6 +12,8 @@ from cyclone_py.syntax.keywords import RESERVED, marked
 from cyclone_py.syntax.tree import Broken, Missing, Name, Refused
 
 WORD = r"[A-Za-z_]\w*+"
+# The names of two terminals, whose absence has a mend.
+SEMICOLON, CLOSING_BRACE = "';'", "'}'"
 ITEM_WORDS = "abstract|normal|start|final|node|state|edge|trans|transition|invariant|goal|function|record|machine"
 FAIRNESS = r"(?:(?:strong\s+)?fair\s+)"
 # The starts of items whose first word is not reserved.
@@ -158,14 +160,16 @@ def checked_name(text: str, name: Name) -> Name:
 class Recover(pp.ParseElementEnhance):
     """Turns a syntax error into a Broken node and skips ahead, so that later errors are found too.
 
-    Text that matches `ends` is no error: it ends the enclosing sequence.
+    Text that matches `ends` is no error: it ends the enclosing sequence. If skipping leads to text that
+    matches `lost`, the enclosing element cannot end well, so the error is handed up as its cause.
     """
 
-    def __init__(self, element: pp.ParserElement, ends: str, resume: Callable[[str, int, int], int]) -> None:
+    def __init__(
+        self, element: pp.ParserElement, ends: str, resume: Callable[[str, int, int], int], lost: str = "(?!)"
+    ) -> None:
         super().__init__(element)
         self.set_name(element.name)
-        self.ends = ends
-        self.resume = resume
+        self.ends, self.resume, self.lost = ends, resume, lost
 
     def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:
         if re.compile(self.ends).match(instring, loc):
@@ -174,6 +178,8 @@ class Recover(pp.ParseElementEnhance):
             return super().parseImpl(instring, loc, do_actions)  # type: ignore[no-any-return, no-untyped-call]
         except pp.ParseBaseException as error:
             end = self.resume(instring, loc, error.loc)
+            if re.compile(self.lost).match(instring, end):
+                raise Mistake(instring, error_of(error)) from None
             return end, [Broken(error_of(error), loc, end)]
 
 
@@ -181,7 +187,9 @@ def after_statement(text: str, start: int, error: int) -> int:
     """Where the statement that begins at `start` seems to end."""
     depth, header = 0, re.compile(r"for\s*\([^(){}]*\)").match(text, start)
     start = header.end() - 1 if header else start
-    for found in re.compile(rf"[;{{}}]|(?m:^[ \t]*(?:{ITEM_WORDS}|check|enumerate)\b)").finditer(text, start + 1):
+    for found in re.compile(
+        rf"[;{{}}]|(?m:^[ \t]*(?:{ITEM_WORDS})\b)|\b(?:check|enumerate)\s+(?:for|each|upto)\b"
+    ).finditer(text, start + 1):
         depth += {"{": 1, "}": -1}.get(found[0], 0)
         if depth < 0 or len(found[0]) > 1:
             return found.start()

@@ -166,7 +166,7 @@ def goal_grammar(parts: Parts) -> tuple[pp.ParserElement, pp.ParserElement]:
         | refuse(r"(?:condition|via|with)\b", "a query's clauses come in the order condition, with, reach")
         | refuse(r"(?:check|enumerate|assert|let)\b", "a goal ends with its one query")
     ).set_name("'}'")
-    items = many(Recover(item, rf"\s*(?:}}|\Z|(?:check|enumerate|{ITEM_WORDS})\b)", after_statement))
+    items = many(Recover(item, rf"\s*(?:}}|\Z|(?:check|enumerate|{ITEM_WORDS})\b)", after_statement, r"\s*(?:}|\Z)"))
     goal = build(
         word("goal") - skip("{") + items + query + query_end,
         "a goal",

@@ -131,4 +131,8 @@ def checks_grammar() -> pp.ParserElement:
 def _tail(closing: str) -> pp.ParserElement:
     """The end of the file. A fault here is kept as a Broken node, so that earlier ones are not lost."""
     end = pp.StringEnd().set_name("the end of the file")
-    return Recover(skip(closing) - end if closing else end, "(?!)", lambda text, _start, _error: len(text))
+    return Recover(
+        (skip(closing) - end).set_name(f"'{closing}'") if closing else end,
+        "(?!)",
+        lambda text, _start, _error: len(text),
+    )

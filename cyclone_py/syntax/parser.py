@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import pyparsing as pp
 
 from cyclone_py import limits
-from cyclone_py.diagnostics import Code, Problems, SpecError, did_you_mean
+from cyclone_py.diagnostics import Code, Problems, SpecError
 from cyclone_py.source import Span
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.elements import WORD, error_of
+from cyclone_py.syntax.errors import SyntaxErrors
 from cyclone_py.syntax.grammar import MachineBlock, checks_grammar, spec_grammar
-from cyclone_py.syntax.keywords import MARK, RESERVED
 from cyclone_py.syntax.lexical import clean_text
 
 # The rank of each kind of item; declarations have rank 0.
@@ -130,6 +130,7 @@ class _Reader:
     def __init__(self, problems: Problems) -> None:
         self.problems = problems
         self.text, self.stray_lines = clean_text(problems)
+        self.report = SyntaxErrors(problems, self.text, self.stray_lines).report
 
     def run(self, grammar: pp.ParserElement) -> pp.ParseResults:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.NESTING * _FRAMES_PER_LEVEL))
@@ -141,29 +142,3 @@ class _Reader:
         except RecursionError:
             message = f"statements or quantifiers nest deeper than the limit of {limits.NESTING}"
             raise self.problems.fatal(Code.LIMIT, Span(0, 0), message) from None
-
-    def report(self, error: tree.Missing | tree.Refused) -> None:
-        at = error.at
-        found = re.compile(rf"\s*({MARK}?\w+|[-+*/=<>!&|]+|\S)").match(self.text, at)
-        previous_end = len(self.text[:at].rstrip())
-        span = Span(*found.span(1)) if found else Span(previous_end, previous_end)
-        line_of = self.problems.source.line_of
-        if line_of(span.start) in self.stray_lines:
-            return
-        if isinstance(error, tree.Refused):
-            self.problems.add(error.code, span, error.message)
-            return
-        wanted = error.wanted
-        if not found:
-            message = f"expected {wanted}, but the file ends"
-        elif found[1] == '"' and not re.compile('"~*"').match(self.text, span.start):
-            message = "this string is never closed"
-        else:
-            shown = self.problems.source.quote(span, 40)
-            is_misspelt = len(shown) > 2 and shown.isalpha() and shown not in RESERVED and wanted != "';'"
-            message = f"expected {wanted}, found '{shown}'" + (
-                did_you_mean(shown, sorted(RESERVED)) if is_misspelt else ""
-            )
-        if wanted == "';'" and line_of(span.start) > line_of(previous_end):
-            span = Span(previous_end, previous_end)
-        self.problems.add(Code.SYNTAX, span, message)

@@ -82,7 +82,8 @@ def statement_grammar(parts: Parts) -> tuple[pp.ParserElement, pp.ParserElement]
     """The grammars of a body in braces and of a declaration."""
     name, expression, variables = parts.name, parts.expression, _variables(parts)
     statement = forward("a statement")
-    statements = many(Recover(statement, rf"\s*(?:}}|\Z|(?:{ITEM_WORDS})\b(?!\s*[-+=*/]))", after_statement))
+    unclosed = rf"\s*(?:\Z|(?:{ITEM_WORDS})\b(?!\s*[-+=*/]))"
+    statements = many(Recover(statement, rf"\s*}}|{unclosed}", after_statement, unclosed))
     body = (skip("{") - statements + skip("}")).set_name("'{'")
     block = (body | build(pp.And([statement]), "a statement", lambda only: (only,))).set_name("a statement")
 
