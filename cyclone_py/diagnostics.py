@@ -64,7 +64,7 @@ class Edit(NamedTuple):
     text: str
 
     def fix(self, source: Source) -> Fix:
-        old = source.quote(self.span, 40)
+        old = " ".join(source.text[self.span.start : self.span.end].split())
         if not old:
             title = f"Insert '{self.text.strip()}'"
         elif self.text.strip():
