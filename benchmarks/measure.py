@@ -1,5 +1,6 @@
 """Times whole processes, and checks their answers."""
 
+import json
 import os
 import re
 import shlex
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +28,7 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float
     status: int
-    # The first and the last few kilobytes of standard output.
+    # The first and the last few kilobytes of standard output, unless all of it was asked for.
     output: str
 
 
@@ -45,7 +47,9 @@ class WrongAnswer(Exception):
     pass
 
 
-def run(command: list[str], cap: float = 600, folder: Path | None = None, stdin: str = "") -> Timing:
+def run(
+    command: list[str], cap: float = 600, folder: Path | None = None, stdin: str = "", keeps_all: bool = False
+) -> Timing:
     """Runs in a scratch folder, since specs write trace files."""
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -72,7 +76,7 @@ def run(command: list[str], cap: float = 600, folder: Path | None = None, stdin:
         process.returncode = os.waitstatus_to_exitcode(status)
         size = output.seek(0, os.SEEK_END)
         output.seek(0)
-        text = output.read(20_000)
+        text = output.read(size if keeps_all else 20_000)
         output.seek(max(len(text), size - 20_000))
         return Timing(
             min(seconds, cap),
@@ -80,20 +84,6 @@ def run(command: list[str], cap: float = 600, folder: Path | None = None, stdin:
             process.returncode,
             (text + output.read()).decode(errors="replace"),
         )
-
-
-def median(measure, repeats: int = 5) -> Timing:
-    """Long runs are steady enough to be made once."""
-    timings = [measure()]
-    timings += [measure() for _ in range(repeats - 1) if timings[0].seconds < 3]
-    return sorted(timings)[len(timings) // 2]
-
-
-def command(*arguments: object, statuses: tuple[int, ...] = (0, 1), stdin: str = "", repeats: int = 5) -> Timing:
-    timing = median(lambda: run([*OURS, *map(str, arguments)], stdin=stdin), repeats)
-    if timing.status not in statuses:
-        raise WrongAnswer(f"cyclone {arguments} ended with {timing.status}: {timing.output[:300]}")
-    return timing
 
 
 def answer_in(output: str) -> tuple[str | None, int | None]:
@@ -110,21 +100,58 @@ def is_right(case: Case, timing: Timing) -> bool:
     return verdict == case.verdict and case.paths in (None, paths)
 
 
-def ours(case: Case, *options: str) -> Timing:
-    timing = command(*options, case.path)
-    if not is_right(case, timing):
-        raise WrongAnswer(f"{case.path.name} {options}: {timing.output[:300]}")
-    return timing
+@dataclass(frozen=True)
+class Bench:
+    """What the command line chose, and a scratch folder."""
 
+    folder: Path
+    seed: int
+    shared: Path
+    most_repeats: int
+    most_states: float
+    other: str | None
+    plots: Path | None
 
-def peer(path: Path, repeats: int = 5) -> Timing:
-    """Cyclone 1.10 leaves files beside its input, so it gets a copy."""
-    if "CYCLONE_REF" not in os.environ:
-        raise SystemExit("Set CYCLONE_REF to the command that runs Cyclone 1.10.")
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(path, Path(folder) / "spec.cyclone")
-        arguments = [*shlex.split(os.environ["CYCLONE_REF"]), "--nocolor", "spec.cyclone"]
-        return median(lambda: run(arguments, PEER_CAP, Path(folder)), repeats)
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def case(self, name: str, text: str) -> Case:
+        return Case.from_header(self.write(f"{name}.cyclone", text))
+
+    def median(self, words: list[str], repeats: int = 5, **options) -> Timing:
+        """Long runs are steady enough to be made once."""
+        timings = [run(words, **options)]
+        if timings[0].seconds < 3:
+            timings += [run(words, **options) for _ in range(min(repeats, self.most_repeats) - 1)]
+        return sorted(timings)[len(timings) // 2]
+
+    def command(self, *arguments: object, statuses: tuple[int, ...] = (0, 1), **options) -> Timing:
+        timing = self.median([*OURS, *map(str, arguments)], **options)
+        if timing.status not in statuses:
+            raise WrongAnswer(f"cyclone {arguments} ended with {timing.status}: {timing.output[:300]}")
+        return timing
+
+    def json(self, *arguments: object, **options) -> tuple[Timing, dict]:
+        timing = self.command(*arguments, "--json", statuses=(0, 1, 3), keeps_all=True, **options)
+        return timing, json.loads(timing.output)
+
+    def ours(self, case: Case, *options: str) -> Timing:
+        timing = self.command(*options, case.path)
+        if not is_right(case, timing):
+            raise WrongAnswer(f"{case.path.name} {options}: {timing.output[:300]}")
+        return timing
+
+    def peer(self, path: Path, repeats: int = 5) -> Timing:
+        """Cyclone 1.10 leaves files beside its input, so it gets a copy."""
+        if "CYCLONE_REF" not in os.environ:
+            raise SystemExit("Set CYCLONE_REF to the command that runs Cyclone 1.10.")
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copyfile(path, Path(folder) / "spec.cyclone")
+            arguments = [*shlex.split(os.environ["CYCLONE_REF"]), "--nocolor", "spec.cyclone"]
+            return self.median(arguments, repeats, cap=PEER_CAP, folder=Path(folder))
 
 
 def table(title: str, headings: list[str], rows) -> None:
@@ -136,11 +163,12 @@ def table(title: str, headings: list[str], rows) -> None:
         )
 
 
-def summary(name: str, ratios: list[float]) -> None:
-    print(
-        (
-            f"\n{name}: geometric mean {statistics.geometric_mean(ratios):.2f}x, "
-            f"from {min(ratios):.2f}x to {max(ratios):.2f}x"
-        ),
-        flush=True,
-    )
+def summary(name: str, ratios: list[float], worst=min) -> None:
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"\n{name}: geometric mean {mean:.2f}x, worst {worst(ratios):.2f}x, of {len(ratios)}", flush=True)
+
+
+def expect(subject: object, got: object, right: object) -> None:
+    if got != right:
+        raise WrongAnswer(f"{subject}: {got}, but the right answer is {right}")

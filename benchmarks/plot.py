@@ -1,36 +1,47 @@
-"""Time against bound on the peterson workload."""
+"""The plots of docs/performance.md."""
 
 import random
 from pathlib import Path
 
 from benchmarks import measure, workloads
+from benchmarks.measure import Bench
 
 BOUNDS = (4, 6, 8, 10, 12, 14, 16, 32, 64, 128, 256)
 
 
-def draw(folder: Path, seed: int, target: Path) -> None:
+def draw(target: Path, series: dict[str, dict[int, float]], *, is_joined: bool, **labels) -> None:
+    """Seconds against size, both on logarithmic scales."""
     import matplotlib.pyplot as plt
 
-    series = {"Cyclone 1.10": {}, "cyclone --engine smt": {}, "cyclone": {}}
-    for bound in BOUNDS:
-        path = folder / f"peterson_{bound}.cyclone"
-        path.write_text(workloads.peterson(random.Random(seed), bound))
-        case = measure.Case.from_header(path)
-        series["cyclone"][bound] = measure.ours(case).seconds
-        series["cyclone --engine smt"][bound] = measure.ours(case, "--engine", "smt").seconds
-        if max(series["Cyclone 1.10"].values(), default=0) < measure.PEER_CAP / 3:
-            series["Cyclone 1.10"][bound] = measure.peer(path, 1).seconds
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cyclone"})
     figure, axes = plt.subplots(figsize=(6.4, 3.6), layout="constrained")
     for (name, points), marker in zip(series.items(), "so^"):
-        axes.loglog(list(points), list(points.values()), marker=marker, label=name)
-    axes.set(xlabel="bound (check upto)", ylabel="seconds, whole process", title="Peterson's lock: no counterexample")
-    axes.set_xticks([4, 8, 16, 32, 64, 128, 256], ["4", "8", "16", "32", "64", "128", "256"])
+        axes.loglog(list(points), list(points.values()), marker + ("-" if is_joined else ""), label=name)
+    axes.set(ylabel="seconds, whole process", **labels)
     axes.legend()
     axes.grid(alpha=0.3)
     figure.savefig(target, metadata={"Date": None, "Creator": None})
-    measure.table(
-        "Time against bound",
-        ["bound", *series],
-        ([bound, *(each.get(bound, "") for each in series.values())] for bound in BOUNDS),
-    )
+
+
+def bounds(bench: Bench) -> None:
+    """Time against bound on the peterson workload."""
+    series = {"Cyclone 1.10": {}, "cyclone --engine smt": {}, "cyclone": {}}
+    for bound in BOUNDS:
+        case = bench.case(f"peterson_{bound}", workloads.peterson(random.Random(bench.seed), bound))
+        series["cyclone"][bound] = bench.ours(case).seconds
+        series["cyclone --engine smt"][bound] = bench.ours(case, "--engine", "smt").seconds
+        if max(series["Cyclone 1.10"].values(), default=0) < measure.PEER_CAP / 3:
+            series["Cyclone 1.10"][bound] = bench.peer(case.path, 1).seconds
+    rows = ([bound, *(each.get(bound, "") for each in series.values())] for bound in BOUNDS)
+    measure.table("Time against bound", ["bound", *series], rows)
+    if bench.plots:
+        ticks = [2**power for power in range(2, 9)]
+        draw(
+            bench.plots / "time-against-bound.svg",
+            series,
+            is_joined=True,
+            xlabel="bound (check upto)",
+            title="Peterson's lock: no counterexample",
+            xticks=ticks,
+            xticklabels=ticks,
+        )

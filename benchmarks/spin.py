@@ -1,10 +1,8 @@
 """Three finite models in both languages, checked exhaustively by SPIN and by `cyclone prove`."""
 
 import re
-import tempfile
-from pathlib import Path
 
-from benchmarks import measure
+from benchmarks.measure import Bench, Timing, WrongAnswer, expect, summary, table
 
 
 def jugs(size: int) -> tuple[str, str]:
@@ -50,35 +48,47 @@ def _both(variables: list[str], moves: list[tuple[str, str]], invariant: str) ->
     )
 
 
-SIZES = {jugs: (50, 5_000, 250_000), ring: (15, 200, 1_400), lock: (3, 6, 8, 9)}
-_SPIN = "spin -a model.pml && gcc -O2 -DSAFETY -o pan pan.c && ./pan -m{depth} -w{table}"
+# Each size with its number of states.
+SIZES = {
+    jugs: {50: 202, 5_000: 20_002, 250_000: 1_000_002},
+    ring: {15: 240, 200: 40_200, 1_400: 1_961_400},
+    lock: {3: 112, 6: 10_240, 8: 196_608, 9: 851_968},
+}
 
 
-def rows():
-    for family, sizes in SIZES.items():
-        for size in sizes:
-            with tempfile.TemporaryDirectory() as name:
-                folder, (cyclone, promela) = Path(name), family(size)
-                (folder / "model.cyc").write_text(cyclone)
-                (folder / "model.pml").write_text(promela)
-                # Its stack and table are sized to the model, since setting up large ones takes time.
-                is_large = size > sizes[1]
-                script = _SPIN.format(depth=4_000_000 if is_large else 100_000, table=24 if is_large else 18)
-                spin = measure.median(
-                    lambda script=script, folder=folder: measure.run(["sh", "-c", script], folder=folder), 3
-                )
-                if "errors: 0" not in spin.output or "too small" in spin.output:
-                    raise measure.WrongAnswer(spin.output)
-                states = int(float(re.search(r"(\S+) states, stored", spin.output)[1]))
-                auto = measure.command("prove", folder / "model.cyc", statuses=(0, 3), repeats=3)
-                swept = measure.command("prove", "--engine", "sweep", folder / "model.cyc", statuses=(0, 3), repeats=3)
-                method = re.search(r"By (\S+)", auto.output)
-                yield (
-                    f"{family.__name__}_{size}",
-                    f"{states:,}",
-                    spin.seconds,
-                    auto.seconds if method else "unknown",
-                    method[1] if method else "",
-                    f"{spin.seconds / auto.seconds:.2f}x" if method else "",
-                    swept.seconds if swept.status == 0 else "too many states",
-                )
+def timed(bench: Bench, promela: str, states: int) -> Timing:
+    """SPIN's stack and table are sized to the model, since setting up large ones takes time."""
+    folder = bench.write("spin/model.pml", promela).parent
+    depth, bits = min(states + 1_000, 3_000_000), (states + 1_000).bit_length() + 1
+    script = f"spin -a model.pml && gcc -O2 -w -DSAFETY -o pan pan.c && ./pan -E -m{depth} -w{bits}"
+    timing = bench.median(["sh", "-c", script], 3, folder=folder)
+    if "errors: 0" not in timing.output or "too small" in timing.output:
+        raise WrongAnswer(f"SPIN did not finish its search: {timing.output}")
+    return timing
+
+
+def stored(timing: Timing) -> int:
+    return int(float(re.search(r"(\S+) states, stored", timing.output)[1]))
+
+
+def spin(bench: Bench) -> None:
+    """`prove` beside SPIN."""
+    ratios = []
+
+    def row(family, size, states):
+        cyclone, promela = family(size)
+        theirs = timed(bench, promela, states)
+        ours, result = bench.json("prove", bench.write("model.cyc", cyclone), repeats=3)
+        expect(f"{family.__name__}_{size}", (result["proved"], stored(theirs)), (True, states))
+        ratios.append(theirs.seconds / ours.seconds)
+        method = result["proof"]["method"]
+        return f"{family.__name__}_{size}", f"{states:,}", theirs.seconds, ours.seconds, method, f"{ratios[-1]:.1f}x"
+
+    rows = (
+        row(family, size, states)
+        for family, sizes in SIZES.items()
+        for size, states in sizes.items()
+        if states <= bench.most_states
+    )
+    table("prove beside SPIN", ["model", "states", "SPIN, s", "prove, s", "by", "ratio"], rows)
+    summary("prove beside SPIN", ratios)
