@@ -5,7 +5,7 @@ import math
 import tempfile
 from pathlib import Path
 
-from benchmarks import plot, spin, suites
+from benchmarks import beem, chc, german, plot, scale, spin, suites
 from benchmarks.measure import Bench
 
 SUITES = {
@@ -13,7 +13,8 @@ SUITES = {
     for group in (
         (suites.usual, suites.tutorial, suites.elevator, suites.large, suites.classroom, plot.bounds),
         (suites.verdicts, suites.checkout, suites.checks, suites.extensions, suites.wide, suites.tools),
-        (spin.spin,),
+        (beem.beem, beem.beem_smt, beem.beem_spin, beem.beem_claims, spin.spin, german.german, chc.chc),
+        (scale.states, scale.files, scale.growth),
     )
     for suite in group
 }

@@ -134,3 +134,59 @@ SUBMISSION_CHECKS = """
 check solvent expect none { invariant solvent { cash >= 0; } goal { check upto 10 } }
 check spends expect found { goal { check upto 4 condition (Buy) } }
 """
+
+
+def dials(side: int) -> str:
+    """Four machines that each count round on their own."""
+    return f"""graph Dials {{
+  machine Dial[i : int[0,3]] {{
+    int[0,{side - 1}] n = 0;
+    start node Turn {{}}
+    edge {{ Turn -> Turn assign n = (n + 1) % {side}; }}
+  }}
+}}"""
+
+
+NEEDS_Z3 = """// expect: found
+graph Free { int x; start node A {} edge { A -> A assign x++; } invariant I { x != 7; } goal { check upto 3 } }"""
+
+
+def free_array_sum(size: int) -> str:
+    return f"""// expect: found
+graph Sum {{
+  int[0,9] a[{size}];
+  start node A {{}}
+  edge {{ A -> A }}
+  goal {{ assert (sum (k : int[0,{size - 1}]) a[k]) == 5; check for 1 }}
+}}"""
+
+
+def deep_free_start(bound: int) -> str:
+    """The invariant breaks at the very last step."""
+    return f"""// expect: found
+graph Deep {{
+  int x;
+  start node A {{}}
+  edge {{ A -> A assign x++; }}
+  invariant near {{ x - initial(x) < {bound}; }}
+  goal {{ check upto {bound} }}
+}}"""
+
+
+def free_chain(length: int) -> str:
+    return guarded_chain(length).replace("int n = 0;", "int n where n >= 0;")
+
+
+def long_text(size: int) -> str:
+    """About `size` bytes of guarded edges, with a goal that takes no search to speak of."""
+    edges = "\n".join(
+        f"  edge {{ A -> B where x + {i} > y * 2 && y != {i}; assign x = x + {i} - y; }}" for i in range(size // 80)
+    )
+    return f"""// expect: found
+graph Long {{
+  int x = 0, y = 1;
+  start node A {{}}
+  final node B {{}}
+{edges}
+  goal {{ check for 1 }}
+}}"""
