@@ -1,0 +1,1 @@
+"""Small random specs over the whole language, on which listing every run is quick."""
