@@ -43,7 +43,7 @@ class Model:
 Spec: TypeAlias = str | os.PathLike[str] | Model | Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result(results.Result):
     """See results.Result. This adds the ways to show one."""
 

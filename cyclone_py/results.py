@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from cyclone_py.diagnostics import Code, Diagnostic
+from cyclone_py.numerals import digits, rounded, unlimited_repr
 from cyclone_py.source import Excerpt
 
 Verdict: TypeAlias = Literal["found", "none", "fault", "unknown", "error"] | None
@@ -21,7 +22,7 @@ class Irrational:
         self.near = near
 
     def __repr__(self) -> str:
-        return f"{float(self.near):.12g}?"
+        return rounded(self.near, 12) + "?"
 
 
 # Bit vectors are ints; enum members and scalar values are strings.
@@ -65,6 +66,7 @@ class Waiting(NamedTuple):
     edge: EdgeTaken | None
 
 
+@unlimited_repr
 class Breach(NamedTuple):
     """The first step at which an invariant is false, and the values that it reads there.
 
@@ -79,6 +81,7 @@ class Breach(NamedTuple):
     is_property: bool = False
 
 
+@unlimited_repr
 class Fault(NamedTuple):
     kind: Literal["range", "index"]
     subject: str
@@ -91,12 +94,13 @@ class Fault(NamedTuple):
 
     @property
     def message(self) -> str:
-        bounds = f"[{self.limits[0]},{self.limits[1]}]"
+        bounds = f"[{digits(self.limits[0])},{digits(self.limits[1])}]"
         if self.kind == "index":
-            return f"index {self.value} is outside {self.subject}{bounds}"
-        return f"{self.subject} = {self.value} is outside int{bounds}"
+            return f"index {digits(self.value)} is outside {self.subject}{bounds}"
+        return f"{self.subject} = {digits(self.value)} is outside int{bounds}"
 
 
+@unlimited_repr
 class Path(NamedTuple):
     """Entry i of each sequence belongs to the step into `nodes[i]`.
 
@@ -161,6 +165,7 @@ class Progress(NamedTuple):
     states: int | None = None
 
 
+@unlimited_repr
 class FailedInduction(NamedTuple):
     """A state that satisfies all the claims, and a step from it that breaks one. No run need reach that state."""
 
@@ -172,6 +177,7 @@ class FailedInduction(NamedTuple):
     after: Values
 
 
+@unlimited_repr
 class ClaimResult(NamedTuple):
     """What `prove` found of one invariant or property."""
 
@@ -261,6 +267,7 @@ class Coverage(NamedTuple):
 _EMPTY_PROOFS = (DoubtKind.NO_RUN, DoubtKind.IDLE_CODE)
 
 
+@unlimited_repr
 @dataclass(frozen=True)
 class Result:
     """The verdict answers the query; the outcome is what a script or a marker should conclude."""

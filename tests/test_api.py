@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -68,3 +69,23 @@ def test_a_notebook_shows_a_table_and_a_picture():
 def test_a_users_text_stays_text_in_a_notebook(ending):
     result = check(f'start node A {{}} edge {{ A -> A label "<img src=x>" }} goal {{ check for 1 {ending}')
     assert "&lt;img" in result._repr_html_() and "<img" not in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int x = 10; real r = 0.1; start node A {} edge { A -> A assign x = x * x, r = r * r; } goal { check for 13 }",
+        "int x = 10; int[0,3] y = 0; start node A {} node B {} edge { A -> A loop(13); assign x = x * x; }"
+        "edge { A -> B assign y = x; } goal { check for 14 reach (B) }",
+        "int x = 10; start node A {} node B {} edge { A -> A loop(13); assign x = x * x; } edge { A -> B }"
+        "invariant I { x < 0; } in (B)"
+        "goal { check for 14 reach (B) }",
+        "start node A {} edge { A -> A select i : int[0,9]; } goal { enumerate for 5000 }",
+    ],
+)
+def test_huge_numbers_can_be_shown_under_the_hosts_limit_on_digits(body):
+    limit = sys.get_int_max_str_digits()
+    result = check(body, count="enumerate" in body)
+    for text in (repr(result), str(result), json.dumps(result.to_json()), result._repr_html_()):
+        assert "1" + "0" * 5000 in text
+    assert repr(result.paths) and repr(result.fault) and sys.get_int_max_str_digits() == limit > 0
