@@ -91,6 +91,24 @@ def plain(blocks: Iterable[Block]) -> str:
     return "\n".join(printable("".join(text for text, _ in each)) for each in as_lines(blocks))
 
 
+def wrapped(title: str, items: Sequence[str], width: int) -> list[Line]:
+    """A list that breaks only after its commas."""
+    indent, rows = " " * (len(title) - len(title.lstrip()) + 1), [title]
+    for number, item in enumerate(items):
+        if number and len(rows[-1]) + len(item) + 2 > width:
+            rows.append(indent)
+        rows[-1] += f" {item},"
+    return [line(row) for row in (*rows[:-1], rows[-1].removesuffix(","))]
+
+
+def paragraphs(parts: Iterable[Iterable[Block]]) -> list[Block]:
+    """With a blank line between those that are not empty."""
+    blocks: list[Block] = []
+    for part in filter(None, map(list, parts)):
+        blocks += [line(), *part] if blocks else part
+    return blocks
+
+
 def excerpt_lines(at: Excerpt, style: str) -> list[Line]:
     """The source line with a caret. A very long line is cut to the part around the caret."""
     first = at.column - 1 - _EXCERPT_WIDTH // 2 if at.column > _EXCERPT_WIDTH else 0

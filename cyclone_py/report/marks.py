@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from cyclone_py.checker.grading import Mark
 from cyclone_py.report.lines import OUTCOME_STYLES, STRONG, Block, Table, line, plain, printable
-from cyclone_py.report.text import breach_text, fault_text
 from cyclone_py.report.values import ValueWriter
+from cyclone_py.report.witness import breach_text, fault_text
 from cyclone_py.results import Path
 
 _LONGEST_FEEDBACK, _VALUES_NAMED = 2_000, 12

@@ -9,8 +9,9 @@ from typing import Any
 from cyclone_py.model.core import GoalMode, Model
 from cyclone_py.report.lines import plain
 from cyclone_py.report.picture import dot, links_taken, svg
-from cyclone_py.report.text import breach_text, fault_text, result_lines
+from cyclone_py.report.text import result_lines
 from cyclone_py.report.values import ValueWriter, via
+from cyclone_py.report.witness import breach_text, fault_text
 from cyclone_py.results import Irrational, Path, Result, Value
 
 _LARGEST_PLOTTED = 10**300

@@ -1,83 +1,114 @@
 """Results in words. The first line of each uses Cyclone 1.10's wording, which scripts look for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import assert_never
 
 from cyclone_py.model.core import GoalMode, Model
-from cyclone_py.report.lines import BAD, FAINT, OUTCOME_STYLES, STRONG, UNSURE, Block, Line, excerpt_lines, line
-from cyclone_py.report.table import witness_table
-from cyclone_py.report.values import ValueWriter, digits, exact
-from cyclone_py.results import Breach, Consistency, Explanation, Fault, Path, Result, Uncovered
-
-DEFAULT_WIDTH = 120
-_VALUES_NAMED = 12
-
-
-def listed_path(number: int, path: Path, *, shows_length: bool = False) -> Line:
-    text = f"Path {number}: {f'<{path.length}> ' * shows_length}{path}"
-    if any(path.picks) and not path.values:
-        picks = (
-            f"{step}: " + ", ".join(f"{name} = {exact(value)}" for name, value in each.items())
-            for step, each in enumerate(path.picks)
-            if each
-        )
-        text += f"  ({'; '.join(picks)})"
-    return line(text + (f"  [class of {digits(path.class_size)}]" if path.class_size else ""))
-
-
-def breach_text(breach: Breach, file: str | None, model: Model | None) -> str:
-    place = f" ({file}:{breach.line})" if file else ""
-    values = f", but {ValueWriter(model).listing(breach.values, _VALUES_NAMED)}" if breach.values else ""
-    return f"invariant {breach.invariant} breaks at step {breach.step}{place}: {breach.claim}{values}"
+from cyclone_py.numerals import digits
+from cyclone_py.report.claims import counterexamples, lessons, progress_text, proof_lines, summary_lines
+from cyclone_py.report.lines import (
+    BAD,
+    FAINT,
+    OUTCOME_STYLES,
+    STRONG,
+    UNSURE,
+    Block,
+    Line,
+    excerpt_lines,
+    line,
+    paragraphs,
+)
+from cyclone_py.report.table import DEFAULT_WIDTH, Layout
+from cyclone_py.report.values import counted
+from cyclone_py.report.witness import doubt_lines, headed_path, listed_path, path_details, run_text
+from cyclone_py.results import Consistency, Explanation, Path, Result, Uncovered
 
 
-def fault_text(fault: Fault, file: str) -> str:
-    picks = f" with {ValueWriter(None).listing(fault.picks)}" if fault.picks else ""
-    return f"{fault.kind} fault at step {fault.step} ({file}:{fault.at.line}:{fault.at.column}): {fault.message}{picks}"
-
-
-def path_details(file: str, path: Path, model: Model | None, width: int, fault: Fault | None = None) -> Iterator[Block]:
-    """A width of 0 leaves out the table."""
-    yield from (line(breach_text(breach, file, model), BAD) for breach in path.broken)
-    if fault:
-        yield line(fault_text(fault, file), BAD)
-        yield from excerpt_lines(fault.at, BAD)
-    if width and path.values and (table := witness_table(path, model, width, fault and fault.step)):
-        yield from (line(), *table)
-    if path.unchecked:
-        yield line(f"Replay took parts of this path from the solver: {'; '.join(path.unchecked)}.", UNSURE)
-
-
-def result_lines(result: Result, model: Model | None, width: int = DEFAULT_WIDTH) -> list[Block]:
+def result_lines(
+    result: Result,
+    model: Model | None,
+    width: int = DEFAULT_WIDTH,
+    *,
+    show: Sequence[str] = (),
+    lists_paths: bool = True,
+) -> list[Block]:
+    """A width of 0 leaves out the tables."""
     if result.verdict == "error":
         errors = sum(each.severity == "error" for each in result.diagnostics)
         return [line(f"{errors} error(s); nothing was checked.", BAD)]
-    writer = _Writer(result, model, width)
-    parts = {"check": writer.check, "prove": writer.proof, "explain": writer.explanation, "cover": writer.coverage}
-    lines = list(parts["check" if result.fault else result.command]())
-    if result.verdict == "unknown":
-        lines.append(line(f"Unknown Result: {result.reason}.", UNSURE))
-    elif result.reason and not result.early_breach:
-        lines.append(
-            line(f"{'Inconclusive' if result.outcome == 'inconclusive' else 'Note'}: {result.reason}.", UNSURE)
-        )
-    return lines
+    blocks = paragraphs(_Writer(result, Layout(result.file, model, width, show), lists_paths).parts())
+    if result.defines:
+        blocks.append(line(f"With {', '.join(f'{name} = {value}' for name, value in result.defines.items())}.", FAINT))
+    return blocks
 
 
 class _Writer:
-    def __init__(self, result: Result, model: Model | None, width: int) -> None:
-        self.result, self.model, self.width = result, model, width
+    def __init__(self, result: Result, layout: Layout, lists_paths: bool) -> None:
+        self.result, self.layout, self.lists_paths = result, layout, lists_paths
         self.style = OUTCOME_STYLES[result.outcome]
+        model = layout.model
         self.goal = model.goal if model else None
-        self.noun = "Counter-example" if model and model.invariants else "Path"
+        self.has_claims = bool(model and (model.invariants or model.properties))
+        self.noun = "Counter-example" if self.has_claims else "Path"
+
+    def parts(self) -> Iterator[Iterable[Block]]:
+        result = self.result
+        answer, caveats = list(self._answer()), list(self._caveats())
+        if caveats and len(caveats[0]) == 1 and not result.claims:
+            answer += caveats.pop(0)
+        yield from (answer, *caveats)
+        if result.outcome != "pass":
+            yield from (summary_lines(result), *lessons(result.claims, self.layout))
+
+    def _answer(self) -> Iterable[Block]:
+        result = self.result
+        if result.fault:
+            return self.check()
+        match result.command:
+            case "check":
+                return self.check()
+            case "prove":
+                return (
+                    proof_lines(result, self.layout.model)
+                    if result.outcome == "pass"
+                    else paragraphs(counterexamples(result, self.layout))
+                )
+            case "explain":
+                return self.explanation()
+            case "cover":
+                return self.coverage()
+            case "explore":
+                return self.exploration()
+            case _:
+                assert_never(result.command)
+
+    def _caveats(self) -> Iterator[list[Block]]:
+        """Why there is no answer, or why the answer is worth less than it seems."""
+        result = self.result
+        heading = "Inconclusive" if result.outcome == "inconclusive" else "Note"
+        if result.verdict == "unknown":
+            yield list(self._unknown())
+        elif result.reason and not result.early_breach and not result.doubts:
+            yield [line(f"{heading}: {result.reason}.", UNSURE)]
+        yield from (list(doubt_lines(heading, doubt, self.layout)) for doubt in result.doubts)
+
+    def _unknown(self) -> Iterator[Line]:
+        result = self.result
+        yield line(f"Unknown Result: {result.reason}.", UNSURE)
+        finding = f"no {self.noun.lower()} has"
+        if result.command == "explore":
+            finding = "every state was visited that takes"
+        known = progress_text(result.progress, finding)
+        if known and not any(claim.progress for claim in result.claims):
+            yield line(f"So far: {known}.")
 
     def _shown(self, heading: str, path: Path, *, shows_length: bool = True) -> Iterator[Block]:
-        yield [(heading, self.style), (f": {f'<{path.length}> ' * shows_length}{path}", "")]
-        yield from path_details(self.result.file, path, self.model, self.width, self.result.fault)
+        return headed_path(heading, self.style, path, self.layout, self.result.fault, shows_length=shows_length)
 
     def _listed(self, *, shows_length: bool) -> Iterator[Block]:
-        for number, path in enumerate(self.result.paths):
+        for number, path in enumerate(self.result.paths if self.lists_paths else ()):
             yield listed_path(number, path, shows_length=shows_length)
-            if details := list(path_details(self.result.file, path, self.model, self.width)):
+            if details := list(path_details(path, self.layout)):
                 yield from (*details, line())
 
     def check(self) -> Iterator[Block]:
@@ -93,7 +124,8 @@ class _Writer:
                 yield line(f"Stopped at the limit of {result.count}; there are more.", self.style)
             elif result.verdict == "found":
                 yield line(
-                    f"Total {self.noun}(s):{' ' * (goal.mode is GoalMode.EACH)}{digits(result.count)}", self.style
+                    f"Total {self.noun}(s):{' ' if goal.mode is GoalMode.EACH else ''}{digits(result.count)}",
+                    self.style,
                 )
         elif result.early_breach:
             yield from self._shown("Invariant broken short of the goal", result.early_breach)
@@ -108,7 +140,7 @@ class _Writer:
 
     def _nothing_found(self) -> Iterator[Block]:
         result = self.result
-        if self.noun == "Path":
+        if not self.has_claims:
             yield line("No Path found.", self.style)
         elif result.outcome == "pass":
             yield line("No Counter-example found.", self.style)
@@ -117,23 +149,18 @@ class _Writer:
         if result.outcome == "pass":
             beyond = {
                 True: "Longer runs exist and were not checked"
-                + ("; 'cyclone prove' covers every length." if self.noun != "Path" else "."),
+                + ("; 'cyclone prove' covers every length." if self.has_claims else "."),
                 False: "No run is longer.",
                 None: "Whether longer runs exist was not settled.",
             }
             yield line(f"The bound is {result.bound} step(s). {beyond[result.longer_runs]}")
-        elif self.noun == "Path" and result.outcome == "fail":
+        elif not self.has_claims and result.outcome == "fail":
             yield line("'cyclone explain' says why.", FAINT)
 
-    def proof(self) -> Iterator[Block]:
-        result, proof = self.result, self.result.proof
-        if result.paths:
-            yield from self._shown("Counter-example found", result.paths[0])
-        elif proof and self.model and result.outcome == "pass":
-            claims = ", ".join(claim.name or "" for claim in self.model.invariants) or "no range or index fault"
-            yield [("Proved for runs of every length", self.style), (f": {claims}", "")]
-            yield line(f"By {proof.method} ({proof.detail})" + (", with:" if proof.strengthening else "."))
-            yield from (line(f"  {each}") for each in proof.strengthening)
+    def exploration(self) -> Iterator[Line]:
+        if found := self.result.exploration:
+            yield line(f"Explored {counted(found.states, 'state')} and {counted(found.steps, 'step')}.", self.style)
+            yield line(f"The depth is {found.depth:,}, with {counted(found.dead_ends, 'dead end')}.")
 
     def explanation(self) -> Iterator[Block]:
         result, found = self.result, self.result.explanation
@@ -141,10 +168,13 @@ class _Writer:
             yield line("The goal has a run, so there is nothing to explain.", self.style)
             yield from self._shown("For example", result.paths[0])
         elif found:
-            yield line("No Path found." if self.noun == "Path" else "The goal describes no run at all.", self.style)
+            yield line("The goal describes no run at all." if self.has_claims else "No Path found.", self.style)
             yield from self._culprits(found)
             if found.nearest:
-                yield line(f"The nearest length that has a path is {found.nearest.length}: {found.nearest}")
+                run = run_text(found.nearest, shows_length=False)
+                yield line(f"The nearest length that has a path is {found.nearest.length}: {run}")
+                if found.nearest.locations:
+                    yield from path_details(found.nearest, self.layout)
             elif found.searched:
                 yield line(f"No other length up to {found.searched} has a path either.")
 
@@ -181,7 +211,7 @@ class _Writer:
 
     def _uncovered(self, gap: Uncovered) -> Line:
         return line(
-            f"  {gap.source}->{gap.target}  "
+            f"  {gap.machine + ': ' if gap.machine else ''}{gap.source}->{gap.target}  "
             f"{gap.edge.name + ' ' if gap.edge.name else ''}({self.result.file}:{gap.edge.line})"
         )
 

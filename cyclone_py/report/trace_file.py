@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from html import escape
 
-from cyclone_py.model.core import Model
+from cyclone_py.model.core import Model, Node
 from cyclone_py.report.lines import printable
 from cyclone_py.report.values import ValueWriter, via
 from cyclone_py.results import Path
@@ -22,15 +22,16 @@ class TraceText:
         self.is_dot = model.options.output == "dot"
         self._stamp = when.strftime("%H:%M:%S, %b-%d-%Y")
         self._write = ValueWriter(model, is_trace=True)
-        self._names = sorted((cell.value.name for cell in model.starting), key=lambda name: ("." not in name, name))
+        self._nodes = [_qualified(model, node) for node in model.nodes]
         self._abstract = {node.name for node in model.nodes if node.is_abstract}
         self._paths = self._boxes = 0
 
     def header(self, first: Path, location: str) -> str:
         model, name = self.model, self.model.syntax.name.text
-        states = _spaced(sorted(node.name for node in model.nodes))
-        finals = _spaced(sorted(node.name for node in model.nodes if node.is_final))
-        edges, start = len({link[:2] for link in model.links}), model.nodes[model.start or 0].name
+        states = _spaced(sorted(self._nodes))
+        finals = _spaced(sorted(name for name, node in zip(self._nodes, model.nodes) if node.is_final))
+        edges = len({link[:2] for link in model.links})
+        start = " ".join(self._nodes[machine.start or 0] for machine in model.machines)
         if self.is_dot:
             return (
                 f"/*\n* Dot trace for {name}\n* [Time Stamp]:{self._stamp}\n* "
@@ -62,9 +63,14 @@ class TraceText:
 
     def _rows(self, path: Path, step: int) -> Iterator[tuple[str, str]]:
         values = path.values[step]
-        if path.picks[step] or path.iterations[step]:
+        if path.picks[step] or path.iterations[step] or (step and path.locations):
             yield "[via]", printable(via(path, step))
-        yield from ((name, self._write(name, values[name])) for name in self._names if name in values)
+        if step == path.length:
+            if path.loop is not None:
+                yield "[loop]", f"the same state as [{path.loop if self.is_dot else path.loop + 1}]"
+            yield from (("[stuck]", f"{each.machine} {each.reason}".strip()) for each in path.waiting)
+        for name in sorted(values, key=lambda name: ("." not in name, name)):
+            yield name, self._write(name, values[name])
 
     def _boxes_of(self, path: Path) -> Iterator[str]:
         first, self._boxes = self._boxes, self._boxes + len(path.nodes)
@@ -73,32 +79,44 @@ class TraceText:
             yield f'\tn{first + step} [color="black", style="rounded, filled" , '
             yield f'fillcolor="{colour}" , shape="rect", label= < \n'
             yield " \t\t <table border='0' cellborder='0' style='rounded'> \n"
-            yield f'\t\t\t <tr><td align="center" colspan="2" > <b>[{step}] @{name}</b></td></tr>\n'
+            yield f'\t\t\t <tr><td align="center" colspan="2" > <b>[{step}] @{_html(name)}</b></td></tr>\n'
             for key, value in self._rows(path, step):
-                key, value = (escape(text).replace("]", "&#93;") for text in (key, value))
+                key, value = _html(key), _html(value)
                 yield f'\t\t\t <tr><td align="center">{key} : </td><td>{value}</td></tr> \n'
             yield "\t\t </table> > ]\n"
         yield "\n\t" + "->".join(f"n{number}" for number in range(first, self._boxes)) + "\n"
+        if path.loop is not None:
+            yield f"\tn{self._boxes - 1}->n{first + path.loop} [style=dashed]\n"
 
     def _query(self) -> Iterator[str]:
         query, lengths = self.goal.query, self.model.goal.lengths if self.model.goal else ()
         if self.model.syntax.invariants:
             yield "[Invariant]:"
             for each in self.model.syntax.invariants:
-                nodes = f" in {{ {' , '.join(name.text for name in each.nodes)} }}" if each.nodes else ""
+                nodes = f" in {{ {' , '.join(map(self.model.source.quote, each.nodes))} }}" if each.nodes else ""
                 yield f"{each.name.text} {{ {self._prefix(each.claim)}  }}{nodes}"
+            yield ""
+        if self.model.syntax.properties:
+            yield "[Property]:"
+            yield from (
+                f"{each.name} {{ {self.model.source.quote(each.span, 10_000)} }}" for each in self.model.properties
+            )
             yield ""
         yield "[Goal]:"
         for item in self.goal.items:
             if isinstance(item, tree.Assert):
                 label, nodes = (
                     f"@label:{item.label.text} " if item.label else "",
-                    _spaced([name.text for name in item.nodes]),
+                    _spaced([self.model.source.quote(name) for name in item.nodes]),
                 )
                 yield f"{label}assert ({self._prefix(item.claim)})" + f" in ({nodes})" * bool(nodes)
         if query.conditions:
             yield f"\n[Path Condition]: ({''.join(self._condition(each) for each in query.conditions)})"
-        yield f"[Reach State(s)]:{_spaced([name.text for name in query.reach])}" if query.reach else ""
+        yield (
+            f"[Reach State(s)]:{_spaced([self.model.source.quote(name) for name in query.reach])}"
+            if query.reach
+            else ""
+        )
         is_list = len(query.lengths) > 1 or query.mode == "each"
         mode = (
             "Enumeration"
@@ -148,6 +166,14 @@ class TraceText:
             chain = "->".join(slot.name.text for slot in syntax.slots)
             return f"({chain}) " if syntax.slots[1:] else f"{chain} "
         return self.model.source.quote(syntax, 10_000) + " "
+
+
+def _qualified(model: Model, node: Node) -> str:
+    return f"{model.machines[node.machine].name}.{node.name}".removeprefix(".")
+
+
+def _html(text: str) -> str:
+    return escape(text).replace("]", "&#93;")
 
 
 def _spaced(words: Sequence[str]) -> str:

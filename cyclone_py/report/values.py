@@ -1,22 +1,21 @@
 """How values and steps are written."""
 
-from collections.abc import Mapping
-from decimal import Decimal
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from cyclone_py.model.core import Model
-from cyclone_py.results import Irrational, Path, Value, Values
+from cyclone_py.numerals import digits, rounded
+from cyclone_py.results import EdgeTaken, Irrational, Message, Move, Path, Value, Values
 
-
-def digits(number: int) -> str:
-    # Decimal has no limit on digits, as str has.
-    return str(number) if number.bit_length() < 2000 else f"{Decimal(number):f}"
+# A real that takes more characters than this is rounded to so many digits.
+_LONGEST_REAL, _ROUNDED_DIGITS = 14, 7
 
 
 def decimals(number: Fraction, places: int) -> str:
     """Cut toward zero, and padded."""
     whole, part = divmod(abs(number.numerator) * 10**places // number.denominator, 10**places)
-    return f"{'-' * (number < 0)}{digits(whole)}.{part:0{places}}"
+    return f"{'-' if number < 0 else ''}{digits(whole)}.{digits(part).zfill(places)}"
 
 
 def exact(value: Value) -> str:
@@ -29,8 +28,12 @@ def exact(value: Value) -> str:
     return digits(value) if isinstance(value, int) else value
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 class ValueWriter:
-    """Follows the spec's options. With `is_trace`, reals are cut to its precision; otherwise they stay exact."""
+    """Follows the spec's options. A trace cuts reals to its precision; elsewhere a long one is rounded, after a `~`."""
 
     def __init__(self, model: Model | None, *, is_trace: bool = False) -> None:
         self._widths: Mapping[str, int] = (
@@ -43,36 +46,81 @@ class ValueWriter:
         if isinstance(value, Irrational) and self._places:
             return decimals(value.near, self._places)
         if isinstance(value, Fraction):
-            places = self._places or next((n for n in range(1, 7) if 10**n % value.denominator == 0), None)
-            return decimals(value, places) if places else exact(value)
+            return decimals(value, self._places) if self._places else _short_real(value)
         if isinstance(value, int) and self._base != "d" and (width := self._widths.get(name)):
             return {"b": f"0b{value:0{width}b}", "o": f"{value:#o}", "h": f"{value:#x}"}[self._base]
         return exact(value)
 
+    def equations(self, values: Values) -> list[str]:
+        return [f"{name} = {self(name, value)}" for name, value in values.items()]
+
     def listing(self, values: Values, most: int | None = None) -> str:
-        shown = [f"{name} = {self(name, value)}" for name, value in list(values.items())[:most]]
-        return ", ".join(shown + ["..."] * (len(shown) < len(values)))
+        shown = self.equations(dict(list(values.items())[:most]))
+        return ", ".join([*shown, "..."] if len(shown) < len(values) else shown)
+
+
+def _short_real(value: Fraction) -> str:
+    places = next((n for n in range(1, 7) if 10**n % value.denominator == 0), None)
+    text = decimals(value, places) if places else exact(value)
+    return text if len(text) <= _LONGEST_REAL else "~" + rounded(value, _ROUNDED_DIGITS)
+
+
+def edge_text(edge: EdgeTaken | None, picks: Values, iteration: int | None) -> str:
+    """An edge's name or label, its picks, and its iteration. Empty if it has none of them."""
+    parts = []
+    if edge and (edge.name or edge.label):
+        parts.append(edge.name or f'"{edge.label}"')
+    if picks:
+        parts.append("(" + ", ".join(f"{name} = {exact(value)}" for name, value in picks.items()) + ")")
+    if iteration:
+        parts.append(f"iteration {iteration}")
+    return " ".join(parts)
+
+
+def crossing(move: Move) -> str:
+    return f"{move.source} -> {move.target} {edge_text(move.edge, move.picks, move.iteration)}".rstrip()
+
+
+def move_text(move: Move) -> str:
+    return f"{move.machine}: {crossing(move)}" if move.machine else crossing(move)
+
+
+def message_text(message: Message, machine: str | None = None) -> str:
+    """As the spec writes it, at that machine's end of the channel or else at the first."""
+    is_sent = message.sender is not None and machine in (None, message.sender)
+    values = ", ".join(ValueWriter(None)("", value) for value in message.values)
+    return message.channel + ("!" if is_sent else "?") + (f"({values})" if values else "")
+
+
+def is_repeat(path: Path, step: int) -> bool:
+    """Whether this is the step by which a stuck run repeats its last state."""
+    return step > 0 and bool(path.edges) and path.edges[step] is None
 
 
 def via(path: Path, step: int) -> str:
-    """The edge into a step: its name or label, its picks, and its iteration."""
+    """How a step was taken, on one line."""
+    if is_repeat(path, step):
+        return "(stuck)"
+    if path.locations:
+        message = path.messages[step]
+        return "; ".join([*map(move_text, path.moves[step]), *([message_text(message)] if message else [])])
     edge = path.edges[step] if path.edges else None
-    iteration = path.iterations[step] if path.iterations else None
-    parts = [edge.name or (f'"{edge.label}"' if edge.label else "") if edge else ""]
-    if path.picks[step]:
-        parts.append("(" + ", ".join(f"{name} = {exact(value)}" for name, value in path.picks[step].items()) + ")")
-    if iteration:
-        parts.append(f"iteration {iteration}")
-    return " ".join(filter(None, parts))
+    return edge_text(edge, path.picks[step], path.iterations[step] if path.iterations else None)
+
+
+def changed(before: Values, now: Values) -> Values:
+    if now is before:
+        return {}
+    return {name: value for name, value in now.items() if exact(value) != exact(before.get(name, ""))}
 
 
 def changes(path: Path, step: int) -> Values:
-    now = path.values[step]
-    if step == 0:
-        return now
-    before = path.values[step - 1]
-    return (
-        {}
-        if now is before
-        else {name: value for name, value in now.items() if exact(value) != exact(before.get(name, ""))}
-    )
+    return changed(path.values[step - 1], path.values[step]) if step else path.values[0]
+
+
+def picked(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    """With nothing wanted, all. `P` stands for all of P's parts, and `P.x` for the x of each instance."""
+    if not wanted:
+        return list(names)
+    pattern = "|".join(re.escape(each).replace(r"\.", r"(?:\[[^]]*\])?\.") for each in wanted)
+    return [name for name in names if re.match(rf"(?:{pattern})(?!\w)", name)]
