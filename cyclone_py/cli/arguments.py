@@ -44,6 +44,11 @@ def _valued(
     return {"metavar": metavar, "help": help_text, "type": kind, "default": default}
 
 
+def _names(help_text: str) -> dict[str, Any]:
+    """May be given several times, or with commas."""
+    return _valued("NAMES", help_text, lambda text: text.replace(" ", "").split(","), []) | {"action": "extend"}
+
+
 def _one_of(choices: str, help_text: str, default: str | None = None) -> dict[str, Any]:
     return {"choices": choices.split(), "help": help_text, "default": default}
 
@@ -64,6 +69,7 @@ _OPTIONS = [
     ("--count", "check", _flag("count the goal's paths without listing them")),
     ("--symmetry", "check", _flag("list or count one path of each class of renamed scalar values")),
     ("--values", "check", _flag("give the values along each path that enumerate lists")),
+    ("--show", f"{_SEARCHES} simulate", _names("show only these variables, arrays, records or machines in tables")),
     ("--expect", "check", _one_of("found none", "the verdict that counts as a pass")),
     ("--goal-only", "check", _flag("answer the goal as written, and do not test what a pass is worth")),
     ("--strict", "check test", _flag("make a pass with warnings inconclusive")),

@@ -1,13 +1,15 @@
 """Finding the input files, and writing output files whole or not at all."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TextIO
 
 from cyclone_py import api
-from cyclone_py.diagnostics import Code, Diagnostic, SpecError
+from cyclone_py.diagnostics import Code, Diagnostic, SpecError, did_you_mean
+from cyclone_py.report.values import picked
 from cyclone_py.source import Source
 
 SPEC_ENDINGS = (".cyc", ".cyclone")
@@ -74,6 +76,20 @@ def read_model(name: str) -> api.Model:
         return api.load(source)
     except SpecError as error:
         raise Refusal(source.name, *error.diagnostics) from None
+
+
+def check_shown(model: api.Model, shown: Sequence[str]) -> None:
+    """Raises SpecError for a name of `--show` that picks nothing."""
+    names = [*model.variables]
+    for channel in model.core.channels:
+        if channel.lengths:
+            names += [channel.name + "".join(re.findall(r"\[.*?\]", cell.value.name)) for cell in channel.lengths.cells]
+    for name in shown:
+        if not picked(names, [name]):
+            families = {re.sub(r"\[.*?\]", "", each) for each in names}
+            raise SpecError(
+                Diagnostic(Code.REQUEST, f"--show: there is no variable '{name}'" + did_you_mean(name, families))
+            )
 
 
 def check_output(path: str | None, inputs: Iterable[str | None]) -> None:

@@ -24,6 +24,9 @@ class Recording:
     def say(self, blocks: Sequence[Block]) -> None:
         self._keep(methodcaller("say", blocks))
 
+    def aside(self, blocks: Sequence[Block]) -> None:
+        """News of work in progress would be stale by this file's turn."""
+
     def raw(self, text: str) -> None:
         self._keep(methodcaller("raw", text))
 

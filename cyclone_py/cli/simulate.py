@@ -19,9 +19,9 @@ from cyclone_py.cli.files import Refusal, read_model, refusal, standard_input
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, SpecError
 from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Block, Line, line
-from cyclone_py.report.table import wrapped
-from cyclone_py.report.text import breach_text, fault_text, path_details
+from cyclone_py.report.table import Layout, state_lines
 from cyclone_py.report.values import ValueWriter
+from cyclone_py.report.witness import breach_text, fault_text, path_details
 from cyclone_py.system.core import BEFORE, Move
 from cyclone_py.terms.arithmetic import TooLarge
 
@@ -46,7 +46,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     try:
         job = Job(model, Budget())
         job.budget.patience = _SECONDS_A_QUERY
-        session = _Session(Simulation(job), terminal, Random(arguments.seed))
+        session = _Session(Simulation(job), terminal, Random(arguments.seed), arguments.show)
     except SpecError as error:
         raise Refusal(model.source.name, *error.diagnostics) from None
     try:
@@ -63,9 +63,10 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
 
 
 class _Session:
-    def __init__(self, simulation: Simulation, terminal: Terminal, random: Random) -> None:
+    def __init__(self, simulation: Simulation, terminal: Terminal, random: Random, show: Sequence[str]) -> None:
         self.simulation, self.terminal, self.random = simulation, terminal, random
         self.model, self.file = simulation.model, simulation.model.source.name
+        self.layout = Layout(self.file, self.model, terminal.width, show)
         self.write = ValueWriter(self.model)
         self.choices: Sequence[Choice] = ()
 
@@ -120,11 +121,7 @@ class _Session:
 
     def _path_lines(self) -> list[Block]:
         simulation = self.simulation
-        return (
-            list(path_details(self.file, simulation.path(), self.model, self.terminal.width))
-            if simulation.moves
-            else []
-        )
+        return list(path_details(simulation.path(), self.layout)) if simulation.moves else []
 
     def converse(self) -> int:
         """Status 2 if a piped command was refused, 1 if the run ends with a broken invariant."""
@@ -210,7 +207,7 @@ class _Session:
                 (f"  {self.write.listing(changed)}" * bool(changed), CHANGED),
             ]
         ]
-        lines += wrapped(" state: " + self.write.listing(values), self.terminal.width) if values else []
+        lines += state_lines("  state:", {}, values, self.layout)
         return lines + [line("  " + breach_text(breach, self.file, self.model), BAD) for breach in simulation.broken()]
 
     def _choice_lines(self) -> list[Line]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol, TextIO
 from cyclone_py.budget import Budget
 from cyclone_py.diagnostics import Diagnostic
 from cyclone_py.report.lines import UNSURE, Block, as_lines, diagnostic_lines, line, plain
-from cyclone_py.report.text import DEFAULT_WIDTH
+from cyclone_py.report.table import DEFAULT_WIDTH
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -26,6 +26,7 @@ class Output(Protocol):
     width: int
 
     def say(self, blocks: Sequence[Block]) -> None: ...
+    def aside(self, blocks: Sequence[Block]) -> None: ...
     def raw(self, text: str) -> None: ...
     def diagnostics(self, file: str, found: Iterable[Diagnostic]) -> None: ...
     def tick(self, budget: Budget) -> None: ...
@@ -77,12 +78,16 @@ class Terminal:
 
     def diagnostics(self, file: str, found: Iterable[Diagnostic]) -> None:
         if lines := [row for each in found for row in diagnostic_lines(file, each)]:
-            with self._lock:
-                sys.stdout.flush()
-            self._write(sys.stderr, lines)
+            self.aside(lines)
+
+    def aside(self, blocks: Sequence[Block]) -> None:
+        """To standard error, after what has been said."""
+        with self._lock:
+            sys.stdout.flush()
+        self._write(sys.stderr, blocks)
 
     def note(self, text: str) -> None:
-        self._write(sys.stderr, [line(text, UNSURE)])
+        self.aside([line(text, UNSURE)])
 
     def tick(self, budget: Budget) -> None:
         done, total = budget.position or (0, 0)
