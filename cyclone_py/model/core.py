@@ -383,9 +383,9 @@ class Model(NamedTuple):
     properties: tuple[Property, ...] = ()
     channels: tuple[Channel, ...] = ()
     # For each cell that `old` reads, the term whose earlier value it keeps. `system` writes these cells.
-    history: Mapping[Term, Term] = MappingProxyType({})
+    history: Mapping[Term, Term] = {}
     # The constants that `-D` replaced, with their values as written.
-    defines: Mapping[str, str] = MappingProxyType({})
+    defines: Mapping[str, str] = {}
 
     @property
     def has_machines(self) -> bool:
