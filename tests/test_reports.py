@@ -11,9 +11,20 @@ from cyclone_py.report.notebook import result_html
 from cyclone_py.report.text import result_lines
 from cyclone_py.report.values import picked
 from cyclone_py.results import (
-    Breach, ClaimResult, Doubt, DoubtKind, EdgeTaken, FailedInduction, Message, Move, Path, Progress, Proof, Result,
-)  # fmt: skip
-from cyclone_py.source import Excerpt
+    Breach,
+    ClaimResult,
+    Doubt,
+    DoubtKind,
+    EdgeTaken,
+    FailedInduction,
+    Message,
+    Move,
+    Path,
+    Progress,
+    Proof,
+    Result,
+)
+from cyclone_py.source import Source, Span
 from tests.support import SPECS, check, cyclone
 
 ASK = Move("User", "Idle", "Using", EdgeTaken("ask", 7, 1), {"n": 2})
@@ -73,7 +84,13 @@ def test_a_notebook_shows_a_lasso_as_a_table():
 
 
 def test_an_unearned_proof_gives_the_line_a_run_and_the_mend():
-    doubt = Doubt(DoubtKind.ASSUMED, "a where hides it", Excerpt(2, 7, 5, "int x where x >= 0;"), "remove it", STEP)
+    doubt = Doubt(
+        DoubtKind.ASSUMED,
+        "a where hides it",
+        Source("a.cyc", "\nint x where x >= 0;").excerpt(Span(7, 12)),
+        "remove it",
+        STEP,
+    )
     claims = [ClaimResult(name, "proved", proof=PROOF) for name in "ab"]
     result = proving("none", "inconclusive", reason=doubt.message, doubts=[doubt], proof=PROOF, claims=claims)
     shown = text(result)
