@@ -1,0 +1,1 @@
+"""Machine code for large searches, made with llvmlite."""
