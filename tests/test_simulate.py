@@ -11,7 +11,7 @@ from cyclone_py.checker.job import Job
 from cyclone_py.checker.saved import replay_saved
 from cyclone_py.checker.saved_file import read_saved
 from cyclone_py.checker.simulation import Simulation
-from tests.reference.generator import random_spec
+from tests.reference.random_specs.graphs import random_graph
 from tests.support import ROOT, SPECS, cyclone, cyclone_json, graph, write
 
 WALLET, STORED = SPECS / "wallet.cyc", ROOT / "tests" / "stored"
@@ -124,7 +124,7 @@ def test_an_unusable_witness_is_refused(change, message):
 def test_every_witness_replays_from_its_json_alone(engine):
     replayed = 0
     for seed in range(120):
-        model = cyclone_py.load(text=random_spec(seed))
+        model = cyclone_py.load(text=random_graph(seed))
         result = cyclone_py.check(model, engine=engine, values=True, limit=1)
         if result.paths or result.early_breach:
             stop = replay_saved(Simulation(Job(model.core, Budget())), read_saved(json.dumps(result.to_json()))[0])
