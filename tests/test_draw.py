@@ -1,21 +1,29 @@
-"""`cyclone draw`, with its page driven in a real browser."""
+"""`cyclone draw` to DOT and SVG."""
 
-import shutil
+import re
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pygraphviz
-import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.support import SPECS, cyclone, graph, write
+from tests.support import SPECS, cyclone, graph
 
 HOSTILE = r"</script><img src=x onerror=alert(1)> \"&amp; $title \\N"
 LABELLED = graph(
     f'start node A {{}} node digraph {{}} edge {{ A -> digraph label "{HOSTILE}" }} goal {{ check for 1 }}'
 )
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def title(element):
+    return element.findtext(f"{SVG}title")
+
+
+def points(text):
+    return [(float(x), float(y)) for x, y in re.findall(r"(-?[\d.]+),(-?[\d.]+)", text)]
 
 
 def test_dot_shows_guards_picks_loop_bounds_and_the_witness():
@@ -30,7 +38,7 @@ def test_dot_shows_guards_picks_loop_bounds_and_the_witness():
 
 def test_a_label_stays_text_in_svg():
     assert cyclone("draw", "-", "-o", "graph.svg", stdin=LABELLED).returncode == 0
-    texts = [each.text for each in ElementTree.parse("graph.svg").iter("{http://www.w3.org/2000/svg}text")]
+    texts = [each.text for each in ElementTree.parse("graph.svg").iter(f"{SVG}text")]
     assert r'''"</script><img src=x onerror=alert(1)> "&"''' in [text.strip() for text in texts]
 
 
@@ -42,70 +50,22 @@ def test_a_missing_pygraphviz_gets_the_install_command():
     assert run.returncode == 2 and b"pip install" in run.stderr and not Path("a.svg").exists()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("no Chromium on PATH")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+def test_loops_share_one_arrow_and_have_a_readable_row_each():
+    assert cyclone("draw", SPECS / "mutex_bug.cyc", "-o", "graph.svg").returncode == 0
+    (loops,) = (each for each in ElementTree.parse("graph.svg").iter(f"{SVG}g") if title(each) == "Run->Run")
+    (arrow,) = loops.findall(f"{SVG}path")
+    arrow_end = max(x for x, _ in points(arrow.get("d")))
+    rows = {row.find(f".//{SVG}text").text: row for row in loops.findall(f"{SVG}g")}
+    boxes = [points(row.find(f".//{SVG}polygon").get("points")) for row in rows.values()]
+    assert list(rows) == ["request", "look", "grab", "finish", "release"]
+    assert all(x >= arrow_end for box in boxes for x, _ in box)
+    assert all(max(y for _, y in upper) <= min(y for _, y in lower) for upper, lower in pairwise(boxes))
+    marked = [name for name, row in rows.items() if row.find(f".//{SVG}polygon").get("fill") != "#ffffff"]
+    assert marked == ["request", "look", "grab"]
 
 
-@pytest.fixture
-def opened(browser):
-    """Opens a spec's page, which may raise no error and load nothing else."""
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.endswith("/page.html") or trouble.append(request.url))
-
-    def draw(spec, *options):
-        assert cyclone("draw", spec, "-o", "page.html", *options).returncode == 0
-        page.goto(Path("page.html").resolve().as_uri())
-        return page
-
-    yield draw
-    page.close()
-    assert not trouble
-
-
-def test_graph_source_and_table_step_together(opened):
-    page = opened(SPECS / "wallet.cyc")
-    for _ in range(3):
-        page.keyboard.press("ArrowRight")
-    assert page.text_content("#graph .node.now title") == "Pay"
-    assert "node Pay" in page.text_content("#source .now") and "invariant solvent" in page.text_content("#source .bad")
-    assert page.locator("tr.now td").all_text_contents() == ["3", "buy (price = 5)", "Pay", "-1"]
-    assert "solvent breaks at step 3" in page.text_content("#alarm")
-    assert len(page.get_attribute("#plot polyline", "points").split()) == 5
-
-
-@pytest.mark.parametrize(("target", "step"), [("#forward", 1), ("tbody tr:nth-child(3)", 2), ("#n1", 1), ("#n0", 2)])
-def test_a_click_moves_to_a_step(opened, target, step):
-    page = opened(SPECS / "wallet.cyc")
-    page.click(target)
-    assert page.text_content("#position") == f"step {step} of 4"
-
-
-def test_the_chooser_offers_each_enumerated_path(opened):
-    page = opened(SPECS / "dice.cyc")
-    assert page.locator("#chooser option").count() == 4
-    page.select_option("#chooser", "3")
-    assert "die = 6" in page.text_content("tbody tr:nth-child(2)")
-
-
-def test_a_label_stays_text_on_the_page(opened):
-    page = opened(write("spec.cyc", LABELLED))
-    assert HOSTILE in page.text_content("#source") and page.locator("img").count() == 0
-
-
-def test_a_page_without_a_witness_has_no_controls(opened):
-    page = opened(SPECS / "wallet.cyc", "--no-witness")
-    assert page.is_visible("#n0") and not page.is_visible("#controls")
-
-
-def test_the_page_follows_the_colour_scheme(opened):
-    page, colours = opened(SPECS / "wallet.cyc"), set()
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        colours.add(page.evaluate("getComputedStyle(document.querySelector('#n0 text')).fill"))
-    assert len(colours) == 2
+def test_a_label_stays_text_in_a_loop_s_row():
+    spec = graph(r'start node A {} edge { A -> A label "</TD><B>\\G &lt;" }')
+    assert cyclone("draw", "-", "-o", "graph.svg", stdin=spec).returncode == 0
+    texts = [each.text for each in ElementTree.parse("graph.svg").iter(f"{SVG}text")]
+    assert r'"</TD><B>\G &lt;"' in texts

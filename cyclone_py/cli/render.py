@@ -9,7 +9,7 @@ from cyclone_py.cli.files import Refusal, check_output, read_model, refusal, wri
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, InternalError, SpecError
 
-_SECONDS, _MOST_PATHS = 10.0, 100
+_SECONDS = 10.0
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
@@ -32,8 +32,9 @@ def _export(name: str, arguments: Namespace) -> str:
 
 
 def _draw(name: str, arguments: Namespace, terminal: Terminal) -> str:
-    from cyclone_py.report.page import page, shown_paths
+    from cyclone_py.report.page import page
     from cyclone_py.report.picture import INSTALL_HINT, dot, svg
+    from cyclone_py.report.view import MOST_PATHS
 
     ending = os.path.splitext(arguments.output)[1].lower() if arguments.output else ".dot"
     if ending not in (".dot", ".gv", ".svg", ".html"):
@@ -41,9 +42,9 @@ def _draw(name: str, arguments: Namespace, terminal: Terminal) -> str:
     if ending in (".svg", ".html") and find_spec("pygraphviz") is None:
         raise refusal(arguments.output, INSTALL_HINT, Code.REQUEST)
     model, result = read_model(name), None
-    if model.core.goal and not arguments.no_witness:
+    if not arguments.no_witness:
         seconds = _SECONDS if arguments.timeout is None else arguments.timeout
-        limit = arguments.limit or (_MOST_PATHS if ending == ".html" else 1)
+        limit = arguments.limit or (MOST_PATHS if ending == ".html" else 1)
         with terminal.showing_progress():
             result = api.check(
                 model, bound=arguments.bound, timeout=seconds, limit=limit, values=True, on_progress=terminal.tick
@@ -55,7 +56,5 @@ def _draw(name: str, arguments: Namespace, terminal: Terminal) -> str:
     terminal.diagnostics(model.core.source.name, result.diagnostics if result else model.warnings)
     if ending == ".html":
         return page(model.core, result)
-    text = dot(
-        model.core, next(iter(shown_paths(result)), None), result.fault.step if result and result.fault else None
-    )
+    text = dot(model.core, result)
     return svg(text) if ending == ".svg" else text

@@ -7,10 +7,9 @@ from itertools import groupby
 
 from cyclone_py.model.core import Model, Role
 from cyclone_py.report.lines import BAD, CHANGED, UNSURE, Block, Piece, Table, diagnostic_lines, line, plain
-from cyclone_py.report.page import shown_paths
 from cyclone_py.report.picture import NoLayout, dot, svg
 from cyclone_py.report.text import result_lines
-from cyclone_py.results import Path, Result
+from cyclone_py.results import Result
 
 _MOST_PATHS, _MOST_EDGES = 20, 2_000
 # A notebook scrolls sideways, so it has room for more columns than a terminal.
@@ -31,7 +30,7 @@ def model_html(model: Model) -> str:
     return (
         f"<p><b>{escape(model.syntax.name.text)}</b>: {len(model.nodes)} nodes, {len(model.links)} edges</p>"
         + (_table(Table(["variable", "type", "where"], rows)) if rows else "")
-        + _picture(model, None, None)
+        + _picture(model, None)
     )
 
 
@@ -43,7 +42,7 @@ def result_html(result: Result, model: Model | None) -> str:
     text = "".join(_html(blocks))
     if model is None:
         return text
-    return text + _picture(model, next(iter(shown_paths(result)), None), result.fault.step if result.fault else None)
+    return text + _picture(model, result)
 
 
 def _html(blocks: Iterable[Block]) -> Iterator[str]:
@@ -67,10 +66,10 @@ def _cell(piece: Piece) -> str:
     return f"<td{attribute}>{escape(text.strip())}</td>"
 
 
-def _picture(model: Model, path: Path | None, fault_step: int | None) -> str:
+def _picture(model: Model, result: Result | None) -> str:
     if len(model.links) > _MOST_EDGES:
         return "<p>The graph is too large to show here; use <code>cyclone draw</code>.</p>"
     try:
-        return f'<div style="overflow:auto;max-height:600px">{svg(dot(model, path, fault_step))}</div>'
+        return f'<div style="overflow:auto;max-height:600px">{svg(dot(model, result))}</div>'
     except NoLayout as hint:
         return f"<p>{escape(str(hint))}</p>"
