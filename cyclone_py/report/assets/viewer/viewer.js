@@ -28,7 +28,7 @@ export class Viewer {
   constructor(source) {
     this.#source = source;
     this.element = make("div", { className: "viewer" }, this.#summary, this.#bar, this.#panes);
-    this.#panes.append(this.#graph.element, this.#tabs);
+    this.#panes.append(this.#tabs, this.#graph.element);
     this.#chooser.onchange = () => this.#choose(this.#chooser.selectedIndex);
   }
 
@@ -119,7 +119,8 @@ export class Viewer {
    * @param {HTMLElement[]} details
    */
   #arrange(details) {
-    const panes = this.#source.element ? [...details, this.#source.element] : details;
+    const panes = [...details, this.#graph.element];
+    if (this.#source.element) panes.push(this.#source.element);
     const tabs = panes.map((pane) => make("button", {}, pane.ariaLabel ?? ""));
     /** @param {number} chosen */
     const open = (chosen) => {
@@ -135,7 +136,7 @@ export class Viewer {
         this.goTo(this.#step);
       };
     });
-    this.#panes.append(...panes);
+    this.#panes.append(...panes.filter((pane) => !pane.isConnected));
     this.#tabs.replaceChildren(...tabs);
     this.#tabs.hidden = tabs.length < 2;
     const kept = panes.findIndex((pane) => pane.id === this.#tab);
