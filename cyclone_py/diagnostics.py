@@ -29,6 +29,7 @@ class Code(StrEnum):
     CONDITION = "E015"
     SYMMETRY = "E016"
     REQUEST = "E017"
+    CHANNEL = "E018"
     INTERNAL = "E070"
 
     SKIPPED_BODY = "W001"
@@ -42,6 +43,9 @@ class Code(StrEnum):
     DEAD_ELSE = "W009"
     MASKING_WHERE = "W010"
     DIVISION_BY_ZERO = "W011"
+    CHAINED_IMPLICATION = "W012"
+    SWAPPED_SIGN = "W013"
+    UNMATCHED_SYNC = "W014"
 
 
 class Severity(StrEnum):

@@ -5,7 +5,14 @@ NESTING = 200
 LENGTH = 1_000_000
 # Copies made by calls, `for`, quantifiers, arrays and edge closures.
 EXPANSION = 500_000
+# In all machines together.
+INSTANCES = 1_000
+BUFFER = 1_000
+# In one property, once its quantifiers are expanded.
+TEMPORAL_OPERATORS = 1_000
 LITERAL_DIGITS = 1_000
+# The greatest odd root of a negative number that an exponent which is not constant is sure to take.
+ODD_ROOT = 15
 CONSTANT_BITS = 10_000
 VECTOR_BITS = 4_096
 # A number that a run computes; past this the answer is unknown.

@@ -1,32 +1,47 @@
 """From a source to a Model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 
 from cyclone_py.diagnostics import Code, Problems, SpecError
-from cyclone_py.model.core import NOWHERE, Action, Machine, Model, Role
+from cyclone_py.model.claims import declared_claims
+from cyclone_py.model.core import Action, Claim, Model, Property, Role, Variable
 from cyclone_py.model.declarations import Declarations
+from cyclone_py.model.defines import Defines
 from cyclone_py.model.goal import GoalLowering
 from cyclone_py.model.graph import Graph
 from cyclone_py.model.lints import lint
+from cyclone_py.model.machines import declare_all
 from cyclone_py.model.options import read_options
-from cyclone_py.model.scope import Scope, span_of
+from cyclone_py.model.scope import Scope
 from cyclone_py.source import Source
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.parser import parse
 from cyclone_py.terms.arithmetic import TooLarge
-from cyclone_py.terms.term import variable
-from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE
+from cyclone_py.terms.operators import Op
+
+_NO_DEFINES: Mapping[str, str] = MappingProxyType({})
 
 
-def load_model(source: Source, check_time: Callable[[], None] = lambda: None) -> Model:
-    """Raises SpecError with every independent error. `check_time` may raise to stop a long expansion."""
+def load_model(
+    source: Source, check_time: Callable[[], None] = lambda: None, defines: Mapping[str, str] = _NO_DEFINES
+) -> Model:
+    """Raises SpecError with every independent error.
+
+    `check_time` may raise to stop a long expansion. `defines` gives constants other values, written as in a spec.
+    """
     problems = Problems(source)
-    return lower(parse(problems), problems, check_time)
+    return lower(parse(problems), problems, check_time, defines)
 
 
-def lower(spec: tree.Spec, problems: Problems, check_time: Callable[[], None] = lambda: None) -> Model:
+def lower(
+    spec: tree.Spec,
+    problems: Problems,
+    check_time: Callable[[], None] = lambda: None,
+    defines: Mapping[str, str] = _NO_DEFINES,
+) -> Model:
     try:
-        model = _lower(spec, Scope(problems, spec, check_time))
+        model = _lower(spec, Scope(problems, spec, check_time), defines)
     except RecursionError:
         raise problems.fatal(Code.LIMIT, spec.name, "calls and brackets together nest too deeply") from None
     except TooLarge:
@@ -37,49 +52,55 @@ def lower(spec: tree.Spec, problems: Problems, check_time: Callable[[], None] = 
     return model._replace(warnings=problems.sorted())
 
 
-def _lower(spec: tree.Spec, scope: Scope) -> Model:
+def _lower(spec: tree.Spec, scope: Scope, defines: Mapping[str, str]) -> Model:
     options = read_options(spec.options, scope.problems)
-    declarations = Declarations(scope)
-    for declaration in spec.declarations:
-        declarations.declare(declaration)
-    graph = Graph(scope, spec)
-    lowering = GoalLowering(scope, graph)
-    invariants = lowering.invariants(spec.invariants, spec.goal)
-    goal = lowering.goal(spec.goal) if spec.goal else None
-    if goal and not spec.skipped_words:
-        if graph.start is None:
-            scope.report(Code.GRAPH, spec.name, "a graph with a goal needs a start node")
-        if not spec.edges or not (graph.links or scope.problems.errors):
-            scope.report(Code.GRAPH, spec.name, "a graph with a goal needs at least one edge")
-    location = variable("at", INT_TYPE._replace(limits=(0, max(0, len(graph.nodes) - 1))), span_of(spec.name))
-    only = goal.only if goal else ()
+    declarations = Declarations(scope, Defines(spec, defines))
+    declare_all(spec, declarations)
+    graph = Graph(scope)
+    tests_deadlock = bool(spec.machines) if options.deadlock is None else options.deadlock
+    claims = declared_claims(scope, spec, tests_deadlock=tests_deadlock)
+    goal = GoalLowering(scope, graph.nodes).goal(spec.goal) if spec.goal else None
+    if not spec.skipped_words:
+        _check_graph(spec, scope, graph)
+    tested = [claim for claim in claims if not goal or not goal.only or claim.name in goal.only]
+    variables = [each for each in scope.all_variables() if each.cells[0].op is Op.VAR]
     return Model(
         source=scope.problems.source,
         syntax=spec,
         terms=scope.terms,
         options=options,
-        variables=(*scope.variables, *scope.initial_copies.values()),
-        setup=_with_hidden_cells(declarations.setup.frame.action(), scope),
+        variables=(*variables, *scope.copies),
+        setup=_with_hidden_cells(declarations.setup.frame.action(), variables, scope),
         starting=scope.starting,
+        machines=tuple(graph.machines),
         nodes=tuple(graph.nodes),
-        machines=(Machine("", "", span_of(spec.name), location, range(len(graph.nodes)), graph.start),),
         edges=tuple(graph.edges),
         links=tuple(graph.links),
-        invariants=tuple(claim for claim in invariants if not only or claim.name in only),
-        claims=invariants,
-        deadlock=variable("deadlock", BOOL_TYPE, NOWHERE),
+        invariants=tuple(claim for claim in tested if isinstance(claim, Claim)),
         goal=goal,
         warnings=(),
         operation_types=scope.operation_types,
         divisions=scope.divisions,
+        deadlock=scope.deadlock,
+        claims=claims,
+        properties=tuple(claim for claim in tested if isinstance(claim, Property)),
+        channels=tuple(scope.channels),
+        history={copy: original for original, copy in scope.old_cells.items()},
+        defines=dict(defines),
     )
 
 
-def _with_hidden_cells(setup: Action, scope: Scope) -> Action:
-    writes = dict(setup.writes)
-    for each in scope.variables:
-        if each.role is Role.COUNTER:
-            writes[each.cells[0]] = scope.terms.const(0)
-        elif copy := scope.initial_copies.get(each.name):
-            writes.update(zip(copy.cells, (scope.starting[cell] for cell in each.cells)))
-    return Action(setup.choices, setup.checks, writes)
+def _check_graph(spec: tree.Spec, scope: Scope, graph: Graph) -> None:
+    for machine in graph.machines:
+        if machine.start is None and machine.name:
+            scope.report(Code.GRAPH, machine.span, f"'{machine.family}' needs a start node")
+        elif machine.start is None and spec.goal:
+            scope.report(Code.GRAPH, spec.name, "a graph with a goal needs a start node")
+    if spec.goal and (not graph.edges or not (graph.links or scope.problems.errors)):
+        scope.report(Code.GRAPH, spec.name, "a graph with a goal needs at least one edge")
+
+
+def _with_hidden_cells(setup: Action, variables: list[Variable], scope: Scope) -> Action:
+    counters = {cell: scope.terms.const(0) for each in variables if each.role is Role.COUNTER for cell in each.cells}
+    copies = {copy: scope.starting[cell] for cell, copy in scope.initial_cells.items()}
+    return Action(setup.choices, setup.checks, setup.writes | counters | copies)

@@ -1,75 +1,95 @@
 """Lowers expressions to terms, recording their side effects in a frame."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Self
+from functools import partial
+from typing import NamedTuple, assert_never
 
-from cyclone_py.diagnostics import Code
-from cyclone_py.model import operators
-from cyclone_py.model.core import CheckKind, Role, Variable
-from cyclone_py.model.frame import Frame, Operands, Place
-from cyclone_py.model.scope import ERROR, Function, Record, Scope, Value
+from cyclone_py.diagnostics import Code, Edit
+from cyclone_py.model import hints, operators
+from cyclone_py.model.core import Role
+from cyclone_py.model.frame import Operands, Place
+from cyclone_py.model.meanings import ERROR, Array, Context, Value
+from cyclone_py.model.places import Places
+from cyclone_py.model.scope import Scope
 from cyclone_py.model.type_names import named_type
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
+from cyclone_py.syntax.kinds import ASSIGNMENTS, Operator, QuantifierKind, UnaryOperator
 from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import Term
+from cyclone_py.terms.term import TRUE, Term
 from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE, Kind, Type
 
-# Where code stands, as messages name it.
-BODY, FUNCTION, INITIALISER = "a node's body", "a function", "an initialiser"
-GUARD, FIELD, CLAIM = "a guard", "an edge's field", "an assert or invariant"
-WHERE, CONSTANT = "a variable's where", "a compile-time constant"
+STEPS = {UnaryOperator.INCREMENT: Operator.ADD, UnaryOperator.DECREMENT: Operator.SUBTRACT}
+CLAIMS = frozenset([Context.ASSERT, Context.INVARIANT])
+_PURE = frozenset([Context.FIELD, Context.CONSTANT, Context.PROPERTY])
+_CONNECTIVES = frozenset([Operator.AND, Operator.OR])
+DEADLOCK = "deadlock"
 
 
-class Expressions(ABC):
-    def __init__(self, scope: Scope, context: str) -> None:
-        self.scope, self.terms, self.frame = scope, scope.terms, Frame(scope)
-        self.context = context
-        self.increments: list[tuple[Place, str]] = []
+class Increment(NamedTuple):
+    """A `++` or `--` that waits for the end of its statement, and happens if its side of a `?:` was chosen."""
+
+    place: Place
+    operator: UnaryOperator
+    when: Term
+
+
+class Expressions(Places):
+    def __init__(self, scope: Scope, context: Context) -> None:
+        super().__init__(scope, context)
+        self.increments: list[Increment] = []
         # Above 0 in code that is lowered many times.
-        self.copying = 0
-        self.in_quantifier = False
+        self.copying = int(scope.instance is not None and scope.instance.position > 0)
+        # The innermost quantifier or `old`.
+        self.enclosure: Context | None = None
+        self.chosen = TRUE
         # The product of the sizes of the domains being ranged over, and whether each is at its first value.
         self._values_bound, self._is_first_copy = 1, True
 
     @abstractmethod
-    def inline(self, function: Function, arguments: list[Term], call: tree.Call) -> Term | None: ...
+    def call(self, syntax: tree.Call) -> Value | Array: ...
 
     @property
-    def _pure_context(self) -> str | None:
-        return "a quantifier" if self.in_quantifier else self.context if self.context in (FIELD, CONSTANT) else None
+    def pure_context(self) -> Context | None:
+        return self.enclosure or (self.context if self.context in _PURE else None)
 
-    def apart(self, context: str) -> Self:
-        return type(self)(self.scope, context)
-
-    def value(self, syntax: tree.Expr) -> Value:
+    def operand(self, syntax: tree.Expr) -> Value | Array:
         if self.copying:
             self.scope.expand(1, syntax)
-        if isinstance(syntax, tree.Name | tree.Access):
-            place = self.place(syntax)
-            return self.read(place) if place else ERROR
-        if isinstance(syntax, tree.Chain):
-            return self._connectives(syntax) if syntax.operators[0] in ("&&", "||") else self._chain(syntax)
-        if isinstance(syntax, tree.Literal):
-            return operators.literal(self.scope, syntax)
-        if isinstance(syntax, tree.Unary):
-            if len(syntax.operator) == 2:
+        match syntax:
+            case tree.Chain():
+                return self._chain(syntax)
+            case tree.Literal():
+                return operators.literal(self.scope, syntax)
+            case tree.Name() if syntax.text == DEADLOCK and not self.scope.is_declared(DEADLOCK):
+                return self._deadlock(syntax)
+            case tree.Name() | tree.Access():
+                place = self.place(syntax)
+                return self.read(place) if place else ERROR
+            case tree.Unary() if syntax.operator in STEPS:
                 return self._increment(syntax)
-            return operators.unary(self.scope, syntax.operator, self.value(syntax.operand), syntax)
-        if isinstance(syntax, tree.Quantifier):
-            return self._quantifier(syntax)
-        assert isinstance(syntax, tree.Call)
-        return self._call(syntax)
+            case tree.Unary():
+                return operators.unary(self.scope, syntax.operator, self.value(syntax.operand), syntax)
+            case tree.At():
+                return self.is_at(syntax)
+            case tree.Conditional():
+                return self._conditional(syntax)
+            case tree.Quantifier():
+                return self._quantifier(syntax)
+            case tree.Call():
+                return self.call(syntax)
+            case tree.Pattern():
+                raise ValueError("only a path condition holds a pattern")
+            case _:
+                assert_never(syntax)
 
-    def typed(self, syntax: tree.Expr, kind: Type) -> Value:
-        return operators.convert(self.scope, self.value(syntax), kind, syntax)
+    def value(self, syntax: tree.Expr) -> Value:
+        return self.single(self.operand(syntax), syntax)
 
     def truth(self, syntax: tree.Expr) -> Term:
         value = self.value(syntax)
-        if value.type.kind is Kind.BOOL:
-            return value.term
-        return operators.convert(self.scope, value, BOOL_TYPE, syntax).term
+        return value.term if value.type is BOOL_TYPE else operators.convert(self.scope, value, BOOL_TYPE, syntax).term
 
     def integer(self, syntax: tree.Expr) -> Term | None:
         value = self.typed(syntax, INT_TYPE)
@@ -77,7 +97,7 @@ class Expressions(ABC):
 
     def constant(self, syntax: tree.Expr) -> int | None:
         """An int that is known when compiling."""
-        inner = self.apart(CONSTANT)
+        inner = type(self)(self.scope, Context.CONSTANT)
         for local in self.scope.locals.values():
             inner.frame.set(local.cells[0], self.frame.get(local.cells[0]))
         term = inner.integer(syntax)
@@ -89,178 +109,118 @@ class Expressions(ABC):
             return None
         return term.value if term else None
 
-    # Places
-
-    def place(self, syntax: tree.Expr, *, writing: bool = False) -> Place | None:
-        if not isinstance(syntax, tree.Name | tree.Access):
-            self.scope.report(Code.NOT_WRITABLE, syntax, "expected a variable, a field or an array cell")
-            return None
-        is_plain = isinstance(syntax, tree.Name)
-        found = self._variable(syntax, None) if isinstance(syntax, tree.Name) else self._variable(*syntax[:2])
-        indices = () if isinstance(syntax, tree.Name) else syntax.indices
-        if found and writing and found.role not in (Role.VARIABLE, Role.LOCAL):
-            kind = "a constant" if found.role in (Role.CONSTANT, Role.FIXED) else "read-only"
-            self.scope.report(Code.NOT_WRITABLE, syntax, f"'{found.name}' is {kind}")
-            found = None
-        if found and len(indices) > len(found.dimensions):
-            shape = f"has {len(found.dimensions)} dimension(s)" if found.dimensions else "is not an array"
-            self.scope.report(Code.TYPE, syntax, f"'{found.name}' {shape}")
-            found = None
-        if found is None or is_plain:
-            for index in indices:
-                self.value(index)
-            return found and Place(found, (), syntax)
-        positions = [self._position(found, *pair, lazy=not writing) for pair in zip(indices, found.dimensions)]
-        known = [position for position in positions if position]
-        return Place(found, tuple(known), syntax) if len(known) == len(positions) else None
-
-    def _variable(self, name: tree.Name, field: tree.Name | None) -> Variable | None:
-        found = self.scope.lookup(name)
-        if isinstance(found, Record) and field:
-            if field.text not in found.fields:
-                self.scope.unknown("field", field, found.fields)
-            found = found.fields.get(field.text)
-        elif found and field:
-            self.scope.report(Code.TYPE, name, f"'{name.text}' is not a record")
-            return None
-        if isinstance(found, Variable):
-            return found if found.type.kind is not Kind.ERROR else None
-        if found:
-            self.scope.report(Code.TYPE, name, f"'{name.text}' is a {type(found).__name__.lower()}, not a value")
-        return None
-
-    def _position(self, array: Variable, syntax: tree.Expr, dimension: Type, *, lazy: bool) -> Term | None:
-        index = self.typed(syntax, dimension)
-        if index is ERROR:
-            return None
-        if not dimension.limits:
-            return self.terms.ite(index.term, self.terms.const(1), self.terms.const(0))
-        whole = self.terms.floor(index.term)
-        self.frame.require_within(CheckKind.INDEX, whole, dimension.limits, array.name, syntax, lazy=lazy)
-        return self.terms.add(whole, self.terms.const(-dimension.limits[0]))
-
-    def read(self, place: Place) -> Value:
-        source, frame = place.variable, self.frame
-        if len(place.positions) < len(source.dimensions):
-            return self.scope.report(Code.TYPE, place.span, f"'{source.name}' is an array, not a value; give an index")
-        if source.role is Role.VARIABLE:
-            if self.context == WHERE:
-                message = f"a where may read only its own variable and constants, not '{source.name}'"
-                return self.scope.report(Code.MISPLACED, place.span, message)
-            frame.reads_state = frame.reads_run = True
-        elif source.role in (Role.FIXED, Role.PICK):
-            frame.reads_run = True
-        return Value(source.type.unranged, frame.read(place))
+    def _deadlock(self, name: tree.Name) -> Value:
+        if self.context not in (*CLAIMS, Context.PROPERTY) or self.reads_earlier:
+            where = Context.OLD if self.reads_earlier else self.context
+            message = f"'deadlock' can be read in invariants, asserts and properties, but not in {where}"
+            return self.scope.report(Code.MISPLACED, name, message)
+        self.frame.reads_state = self.frame.reads_run = True
+        return Value(BOOL_TYPE, self.scope.deadlock)
 
     # Operators
 
+    def _chain(self, chain: tree.Chain) -> Value:
+        if chain.operators[0] in _CONNECTIVES:
+            return self._connectives(chain)
+        if chain.operators[0] in ASSIGNMENTS:
+            return operators.misplaced_assignment(self.scope, chain)
+        if len(chain.operators) > 1:
+            self.warn_of_grouping(chain)
+        first = previous = chain.operands[0]
+        result = self.operand(first)
+        for operator, operand in zip(chain.operators, chain.operands[1:]):
+            span = Span(first.start, operand.end)
+            right = self._conclusion(result, operand) if operator is Operator.IMPLIES else self.operand(operand)
+            if isinstance(result, Array) or isinstance(right, Array):
+                result = self._on_arrays(operator, result, right, span)
+            elif previous is not first and _is_chained(operator, result, right):
+                message = f"'{operator}' does not apply to bool and {right.type}{hints.CHAINED.advice}"
+                mend = Edit(previous, " && ".join([self.scope.problems.source.quote(previous, 10_000)] * 2))
+                result = self.scope.report(Code.TYPE, span, message, mend)
+            else:
+                gap = Span(previous.end, operand.start)
+                result = operators.binary(self.frame, operator, result, right, span, gap)
+            if self.context in CLAIMS:
+                self.scope.operation_types[span] = result.type.kind
+            previous = operand
+        assert isinstance(result, Value)
+        return result
+
+    def warn_of_grouping(self, chain: tree.Chain) -> None:
+        if chain.operators[:2] == (Operator.IMPLIES, Operator.IMPLIES):
+            parts = [self.scope.problems.source.quote(operand, 10_000) for operand in chain.operands]
+            mend = " => (".join(parts[:-1]) + f" => {parts[-1]}" + ")" * (len(parts) - 2)
+            message = "'a => b => c' means '(a => b) => c'; write those brackets, or 'a => (b => c)'"
+            inner = Span(chain.operands[0].start, chain.operands[-1].end)
+            self.scope.report(Code.CHAINED_IMPLICATION, inner, message, Edit(inner, mend))
+
     def _connectives(self, chain: tree.Chain) -> Value:
-        so_far = Operands(chain.operators[0] == "&&", [])
+        so_far = Operands(chain.operators[0] is Operator.AND, [])
         self.frame.open_chains.append(so_far)
         for operand in chain.operands:
             so_far.terms.append(self.truth(operand))
         self.frame.open_chains.pop()
         return Value(BOOL_TYPE, (self.terms.and_ if so_far.is_and else self.terms.or_)(*so_far.terms))
 
-    def _chain(self, chain: tree.Chain) -> Value:
-        result, first = self.value(chain.operands[0]), chain.operands[0].start
-        for operator, operand in zip(chain.operators, chain.operands[1:]):
-            is_premise = operator == "=>" and result.type.kind is Kind.BOOL
-            self.frame.open_chains.append(Operands(True, [result.term] * is_premise))
-            right = self.value(operand)
-            self.frame.open_chains.pop()
-            result = operators.binary(self.scope, operator, result, right, Span(first, operand.end))
-            if result.term.may_be_arbitrary and operator in ("/", "%", "**"):
-                self.scope.divisions.setdefault(self.scope.owner, {})[Span(first, operand.end)] = None
-            if self.context == CLAIM:
-                self.scope.operation_types[first, operand.end] = result.type.kind
+    def _conclusion(self, premise: Value | Array, syntax: tree.Expr) -> Value | Array:
+        premises = [premise.term] if isinstance(premise, Value) and premise.type.kind is Kind.BOOL else []
+        self.frame.open_chains.append(Operands(True, premises))
+        conclusion = self.operand(syntax)
+        self.frame.open_chains.pop()
+        return conclusion
+
+    def _on_arrays(self, operator: Operator, left: Value | Array, right: Value | Array, span: Span) -> Value:
+        if ERROR in (left, right):
+            return ERROR
+        if not (isinstance(left, Array) and isinstance(right, Array) and operator in operators.EQUALITIES):
+            return self.single(left if isinstance(left, Array) else right, span)
+        if not self.has_shape(right, left.dimensions, span):
+            return ERROR
+        pairs = [(Value(left.type, a), Value(right.type, b)) for a, b in zip(left.terms, right.terms)]
+        equal = self.terms.and_(*[operators.binary(self.frame, Operator.EQUAL, *pair, span).term for pair in pairs])
+        return Value(BOOL_TYPE, equal if operator is Operator.EQUAL else self.terms.not_(equal))
+
+    def _conditional(self, syntax: tree.Conditional) -> Value:
+        """Each side runs as the branch of an `if` does."""
+        frame, terms, outer = self.frame, self.terms, self.chosen
+        tests: list[Term] = []
+        values: list[Value] = []
+
+        def side(expression: tree.Expr, when: Term) -> None:
+            rest, self.chosen = self.chosen, terms.and_(self.chosen, when)
+            values.append(self.value(expression))
+            self.chosen = terms.and_(rest, terms.not_(when))
+
+        def test(expression: tree.Expr) -> Term:
+            tests.append(self.truth(expression))
+            return tests[-1]
+
+        arms = [
+            (partial(test, condition), lambda then=then: side(then, tests[-1])) for condition, then in syntax.branches
+        ]
+        frame.ladder(arms, partial(side, syntax.otherwise, TRUE))
+        self.chosen, result = outer, values.pop()
+        for condition, then in zip(reversed(tests), reversed(values)):
+            result = operators.choice(self.scope, condition, then, result, syntax)
         return result
 
     def _increment(self, syntax: tree.Unary) -> Value:
-        has_effect = self.context in (BODY, FUNCTION) and not self.in_quantifier
+        has_effect = self.context in (Context.BODY, Context.BLOCK, Context.FUNCTION) and not self.enclosure
         place = self.place(syntax.operand, writing=True)
-        value = operators.unary(self.scope, syntax.operator, self.read(place), syntax) if place else ERROR
+        value = self.single(self.read(place), syntax.operand) if place else ERROR
+        value = operators.unary(self.scope, syntax.operator, value, syntax)
         if place and value is not ERROR and has_effect:
-            self.increments.append((place, syntax.operator[0]))
+            self.increments.append(Increment(place, syntax.operator, self.chosen))
         elif value is not ERROR:
-            self._idle(syntax, f"'{syntax.operator}'")
+            self.report_idle(syntax, f"'{syntax.operator}'")
         return value
 
-    def _idle(self, span: Spanned, what: str) -> None:
-        if self._pure_context:
-            self.scope.report(
-                Code.MISPLACED, span, f"{what} is not allowed in {self._pure_context}, which must be pure"
-            )
+    def report_idle(self, span: Spanned, what: str) -> None:
+        if self.pure_context:
+            self.scope.report(Code.MISPLACED, span, f"{what} is not allowed in {self.pure_context}, which must be pure")
         else:
-            self.scope.report(
-                Code.NO_EFFECT, span, f"{what} only reads the variable in {self.context}; it changes nothing"
-            )
-
-    # Calls
-
-    def _call(self, call: tree.Call) -> Value:
-        name = call.name.text
-        if name == "one":
-            if len(call.arguments) < 2:
-                return self.scope.report(Code.TYPE, call, "'one' takes two or more arguments")
-            count = self.terms.add(*[self._tally(self.truth(argument)) for argument in call.arguments])
-            return Value(BOOL_TYPE, self.terms.eq(count, self.terms.const(1)))
-        if name in ("initial", "fresh", "prev"):
-            return self._built_in(call)
-        function = self.scope.lookup(call.name, "function")
-        values = [self.value(argument) for argument in call.arguments]
-        if not isinstance(function, Function):
-            return self.scope.report(Code.TYPE, call.name, f"'{name}' is not a function") if function else ERROR
-        if len(values) != len(function.parameters):
-            message = f"'{name}' takes {len(function.parameters)} argument(s), not {len(values)}"
-            return self.scope.report(Code.TYPE, call, message)
-        if self.context == WHERE:
-            return self.scope.report(Code.MISPLACED, call, "a variable's where cannot call a function")
-        if function.impurity and (self._pure_context or self.context == GUARD):
-            message = f"{self._pure_context or GUARD} may call only pure functions, and '{name}' {function.impurity}"
-            return self.scope.report(Code.MISPLACED, call, message)
-        values = [operators.convert(self.scope, *each) for each in zip(values, function.parameters, call.arguments)]
-        if not function.is_sound or ERROR in values:
-            return ERROR
-        result = self.inline(function, [value.term for value in values], call)
-        return Value(function.result.unranged, result) if result else ERROR
-
-    def _tally(self, truth: Term) -> Term:
-        return self.terms.ite(truth, self.terms.const(1), self.terms.const(0))
-
-    def _built_in(self, call: tree.Call) -> Value:
-        name = call.name.text
-        if len(call.arguments) != 1:
-            return self.scope.report(Code.TYPE, call, f"'{name}' takes one variable")
-        if self.context in {"initial": (FUNCTION, WHERE), "fresh": (FUNCTION, CLAIM), "prev": ()}[name]:
-            return self.scope.report(Code.MISPLACED, call, f"'{name}' is not allowed in {self.context}")
-        is_drawing = name == "fresh" and self.context == BODY and not self.in_quantifier
-        place = self.place(call.arguments[0], writing=is_drawing)
-        if place is None:
-            return ERROR
-        target = place.variable
-        if name == "prev":
-            self.scope.report(Code.NO_EFFECT, call, "'prev' is the current value, not an earlier one")
-        elif target.role is not Role.VARIABLE:
-            return self.scope.report(
-                Code.NOT_WRITABLE, call, f"'{name}' takes a variable, and '{target.name}' is not one"
-            )
-        elif name == "initial":
-            return self.read(place._replace(variable=self._starting(target)))
-        elif not is_drawing:
-            self._idle(call, "'fresh'")
-        elif len(place.positions) == len(target.dimensions) and target.type.kind is not Kind.STRING:
-            drawn = self.frame.choose(f"fresh({self.scope.problems.source.quote(place.span)})", target.type, call)
-            self.frame.obey_where(target, drawn, is_free=True)
-            self.frame.write(place, drawn)
-            return Value(target.type.unranged, drawn)
-        return self.read(place)
-
-    def _starting(self, original: Variable) -> Variable:
-        values = tuple([self.scope.starting[cell] for cell in original.cells])
-        if self.context == INITIALISER or all(value.op is Op.CONST for value in values):
-            return original._replace(cells=values, role=Role.FIXED)
-        return self.scope.initial_copy(original)
+            message = f"{what} only reads the variable in {self.context}; it changes nothing"
+            self.scope.report(Code.NO_EFFECT, span, message)
 
     # Types and bound names
 
@@ -277,7 +237,7 @@ class Expressions(ABC):
     def bindings(self, binding: tree.Binding, domain: Type) -> Iterator[bool]:
         """Bind the name to each value in turn. For an empty domain, yields False once so that types are checked."""
         size, first = max(0, domain.size or 0), domain.limits[0] if domain.limits else 0
-        if not size and domain.kind is not Kind.ERROR and not self.copying:
+        if not size and domain.kind is not Kind.ERROR and not self.copying and not self.scope.is_in_family:
             self.scope.report(Code.REDUNDANT, binding.domain, f"{domain} is empty")
         self.scope.expand(size, binding.domain)
         errors, outer = self.scope.problems.errors, self._values_bound
@@ -296,23 +256,36 @@ class Expressions(ABC):
         self._values_bound, self._is_first_copy = outer, outer == 1
 
     def _quantifier(self, syntax: tree.Quantifier) -> Value:
-        domain, values = self.domain_of(syntax.binding.domain), []
-        outer, self.in_quantifier = self.in_quantifier, True
+        domain, values, is_sum = self.domain_of(syntax.binding.domain), [], syntax.kind is QuantifierKind.SUM
+        outer, self.enclosure = self.enclosure, Context.QUANTIFIER
         for is_real in self.bindings(syntax.binding, domain):
             checks = len(self.frame.checks)
-            value = self.value(syntax.body) if syntax.kind == "sum" else Value(BOOL_TYPE, self.truth(syntax.body))
+            value = self.value(syntax.body) if is_sum else Value(BOOL_TYPE, self.truth(syntax.body))
             if is_real:
-                values.append(value)
+                values.append(value.term)
             else:
                 del self.frame.checks[checks:]
-        self.in_quantifier = outer
-        terms = [each.term for each in values]
-        if syntax.kind != "sum":
-            return Value(BOOL_TYPE, (self.terms.and_ if syntax.kind == "forall" else self.terms.or_)(*terms))
-        if value.type.kind is Kind.BOOL:
-            return Value(INT_TYPE, self.terms.add(self.terms.const(0), *map(self._tally, terms)))
-        if operators.unary(self.scope, "+", value, syntax.body) is ERROR:
+        self.enclosure = outer
+        match syntax.kind:
+            case QuantifierKind.FORALL:
+                return Value(BOOL_TYPE, self.terms.and_(*values))
+            case QuantifierKind.EXISTS:
+                return Value(BOOL_TYPE, self.terms.or_(*values))
+            case QuantifierKind.SUM:
+                return self._sum(value, values, syntax.body)
+            case _:
+                assert_never(syntax.kind)
+
+    def _sum(self, sample: Value, terms: list[Term], span: Spanned) -> Value:
+        if sample.type.kind is Kind.BOOL:
+            return Value(INT_TYPE, self.terms.add(self.terms.const(0), *map(self.tally, terms)))
+        if operators.unary(self.scope, UnaryOperator.PLUS, sample, span) is ERROR:
             return ERROR
-        if value.type.kind is Kind.REAL or len({term.sort for term in terms}) > 1:
+        if sample.type.kind is Kind.REAL or len({term.sort for term in terms}) > 1:
             terms = [self.terms.to_real(term) for term in terms]
-        return Value(value.type, self.terms.add(*terms) if terms else self.terms.const(0, value.type.sort))
+        return Value(sample.type, self.terms.add(*terms) if terms else self.terms.const(0, sample.type.sort))
+
+
+def _is_chained(operator: Operator, left: Value, right: Value) -> bool:
+    """Whether this continues a comparison, as in `0 <= x <= 9`."""
+    return operator in operators.COMPARISONS and left.type is BOOL_TYPE and right.type.kind in operators.NUMBERS

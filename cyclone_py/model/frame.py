@@ -1,11 +1,14 @@
 """Symbolic execution: records what a stretch of code chooses, checks and writes, as one Action."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from cyclone_py.model.core import Action, Check, CheckKind, Role, Variable
+from cyclone_py.model.meanings import Effect
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.source import Spanned
+from cyclone_py.terms.build import Terms
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import TRUE, Term, variable, variables_in
 from cyclone_py.terms.types import INT, Kind, Type
@@ -18,9 +21,18 @@ class Place(NamedTuple):
     positions: tuple[Term, ...]
     span: Spanned
 
+    @property
+    def open_dimensions(self) -> tuple[Type, ...]:
+        return self.variable.dimensions[len(self.positions) :]
+
+    def cells(self, terms: Terms) -> list["Place"]:
+        """A place for each cell, in row order."""
+        rows = [[terms.const(row) for row in range(each.size or 1)] for each in self.open_dimensions]
+        return [self._replace(positions=self.positions + rest) for rest in product(*rows)]
+
 
 class Operands:
-    """The operands so far of a chain of `&&` or `||`, which decide whether a later index matters."""
+    """The operands so far of a chain of `&&` or `||`, which decide whether a later index or division matters."""
 
     def __init__(self, is_and: bool, terms: list[Term]) -> None:
         self.is_and, self.terms = is_and, terms
@@ -36,7 +48,10 @@ class Frame:
         self.reads_state = False
         # It reads something that is not known when compiling.
         self.reads_run = False
-        self.impurity: str | None = None
+        self.effects: set[Effect] = set()
+        # The current statement, or an `if` around it, reads a value that this frame has written.
+        self.reads_written = False
+        self._written_locals: set[Term] = set()
         self._values: dict[Term, Term] = {}
         self._overwritten: dict[Term, Term] = {}
         self._local_cells: set[Term] = set()
@@ -49,7 +64,15 @@ class Frame:
     def get(self, cell: Term) -> Term:
         return self._values.get(cell, cell)
 
+    def _read_cell(self, cell: Term) -> Term:
+        value = self._values.get(cell, cell)
+        if value is not cell and (cell in self._written_locals or cell not in self._local_cells):
+            self.reads_written = True
+        return value
+
     def set(self, cell: Term, value: Term) -> None:
+        if self.reads_written and cell in self._local_cells:
+            self._written_locals.add(cell)
         self._overwritten.setdefault(cell, self.get(cell))
         self._values[cell] = value
 
@@ -61,16 +84,24 @@ class Frame:
         cell = variable(name, kind, span_of(span))
         self._local_cells.add(cell)
         self._values[cell] = value
+        if self.reads_written:
+            self._written_locals.add(cell)
         return Variable(name, kind, (), (cell,), Role.LOCAL)
 
     def require(self, check: Check, when: Term = TRUE) -> None:
-        if check.holds is not TRUE:
-            holds = self.terms.implies(self.terms.and_(self._reached, when), check.holds)
+        holds = self.terms.implies(self.terms.and_(self._reached, when), check.holds)
+        if holds is not TRUE:
             self.checks.append(check._replace(holds=holds))
+
+    def require_defined(self, is_defined: Term, span: Spanned) -> None:
+        if is_defined is not TRUE:
+            self.scope.divisions.setdefault(self.scope.owner, {})[span_of(span)] = None
 
     def require_within(
         self, kind: CheckKind, value: Term, limits: tuple[int, int], subject: str, span: Spanned, *, lazy: bool = False
     ) -> None:
+        if limits[0] <= value.bounds[0] and value.bounds[1] <= limits[1]:
+            return
         holds = self.terms.between(self.terms.const(limits[0]), value, self.terms.const(limits[1]))
         if holds is not TRUE:
             self.require(Check(kind, holds, span_of(span), subject, value, limits), self._undecided() if lazy else TRUE)
@@ -102,8 +133,12 @@ class Frame:
     def obey_where(self, target: Variable, value: Term, *, is_free: bool) -> None:
         if not target.where:
             return
-        current = {cell: self.get(cell) for cell in variables_in([target.where.holds])}
-        (holds,) = self.terms.substitute([target.where.holds], current | {target.cells[0]: value})
+        reading = self.scope.where_readings[target.cells[0]]
+        tests = [target.where.holds, *(check.holds for check in reading)]
+        current = {cell: self.get(cell) for cell in variables_in(tests)}
+        holds, *are_defined = self.terms.substitute(tests, current | {target.cells[0]: value})
+        for check, is_defined in zip(reading, are_defined):
+            self.require(check._replace(holds=is_defined))
         if is_free:
             # Safe on every branch, since the old value shows that the `where` can hold.
             self.checks.append(target.where._replace(kind=CheckKind.DOMAIN, holds=holds))
@@ -112,11 +147,11 @@ class Frame:
 
     def read(self, place: Place) -> Term:
         cells = place.variable.cells
-        return self._entry(cells, 0, len(cells), place, 0) if place.positions else self.get(cells[0])
+        return self._entry(cells, 0, len(cells), place, 0) if place.positions else self._read_cell(cells[0])
 
     def _entry(self, cells: Sequence[Term], first: int, count: int, place: Place, depth: int) -> Term:
         if depth == len(place.positions):
-            return self.get(cells[first])
+            return self._read_cell(cells[first])
         position, size = place.positions[depth], place.variable.dimensions[depth].size or 1
         stride = count // size
         if position.op is Op.CONST:
@@ -148,12 +183,30 @@ class Frame:
         outer, reached = self._overwritten, self._reached
         self._overwritten, self._reached = {}, self.terms.and_(reached, condition)
         code()
-        written = self.pending()
+        written = self._pending()
         self._values.update(self._overwritten)
         self._overwritten, self._reached = outer, reached
         return written
 
-    def pending(self) -> dict[Term, Term]:
+    def ladder(
+        self, arms: Sequence[tuple[Callable[[], Term], Callable[[], object]]], otherwise: Callable[[], object]
+    ) -> None:
+        """Run the code of the first arm whose test holds. A test is read only if those before it fail."""
+        taken: list[tuple[Term, dict[Term, Term]]] = []
+
+        def climb() -> None:
+            for test, code in arms:
+                condition = test()
+                taken.append((condition, self._pending() | self.branch(condition, code)))
+                self._reached = self.terms.and_(self._reached, self.terms.not_(condition))
+            otherwise()
+
+        written = self.branch(TRUE, climb)
+        for condition, then in reversed(taken):
+            written = self.merge(condition, then, written)
+        self.commit(written)
+
+    def _pending(self) -> dict[Term, Term]:
         """What the current branch has written so far."""
         return {cell: self._values[cell] for cell in self._overwritten}
 
@@ -163,6 +216,6 @@ class Frame:
             for cell in then | otherwise
         }
 
-    def narrow(self, condition: Term) -> None:
-        """The rest of the current branch runs only if the condition holds."""
-        self._reached = self.terms.and_(self._reached, condition)
+    def commit(self, written: dict[Term, Term]) -> None:
+        for cell, value in written.items():
+            self.set(cell, value)

@@ -1,94 +1,93 @@
-"""Lowers invariants, asserts, path conditions and the query."""
+"""Lowers the goal: its asserts, its path conditions and its query."""
 
 from collections.abc import Sequence
 from functools import reduce
 
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code
-from cyclone_py.model.core import Action, Check, CheckKind, Claim, ClaimMode, Goal, GoalMode, Pattern
-from cyclone_py.model.expressions import CLAIM, CONSTANT
-from cyclone_py.model.graph import Graph
+from cyclone_py.model.claims import lower_claim, named_nodes
+from cyclone_py.model.core import Check, CheckKind, Claim, ClaimMode, Goal, GoalMode, Node, Pattern
+from cyclone_py.model.hints import Hint
+from cyclone_py.model.meanings import Context
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
 from cyclone_py.syntax import tree
+from cyclone_py.syntax.kinds import Anchor, AssertMode, LengthMode, Operator, Verb
 from cyclone_py.terms.term import FALSE, TRUE, Term
+
+_CLAIM_MODES = {AssertMode.SOME: ClaimMode.SOME, AssertMode.ALWAYS: ClaimMode.ALWAYS}
 
 
 class GoalLowering:
-    def __init__(self, scope: Scope, graph: Graph) -> None:
-        self.scope, self.terms, self.graph = scope, scope.terms, graph
+    def __init__(self, scope: Scope, nodes: Sequence[Node]) -> None:
+        self.scope, self.terms, self.nodes = scope, scope.terms, nodes
         self._formulas: dict[str, Term | None] = {}
 
-    def invariants(self, written: Sequence[tree.Invariant], goal: tree.Goal | None) -> tuple[Claim, ...]:
-        """Check and return them all, and the names in the goal's `with`."""
-        claims: dict[str, Claim] = {}
-        for each in written:
-            if each.name.text in claims:
-                self.scope.report(Code.DUPLICATE, each.name, f"there is already an invariant '{each.name.text}'")
-            claims[each.name.text] = self._claim(ClaimMode.INVARIANT, each.name, each.claim, each.nodes)
-        selected = goal.query.invariants if goal else ()
-        for name in selected:
-            if name.text not in claims:
-                self.scope.unknown("invariant", name, claims)
-        return tuple(claims.values())
-
-    def _claim(self, mode: ClaimMode, name: tree.Name | None, syntax: tree.Expr, nodes: Sequence[tree.Name]) -> Claim:
-        code, self.scope.owner = Statements(self.scope, CLAIM), span_of(syntax)
-        holds = code.truth(syntax)
-        if mode is ClaimMode.LAST and not code.frame.reads_state and not code.frame.action().writes:
-            mode = ClaimMode.INITIAL
-        reading = Action(code.frame.choices, code.frame.checks)
-        return Claim(mode, name.text if name else None, holds, reading, self.graph.resolve(nodes), span_of(syntax))
-
     def goal(self, syntax: tree.Goal) -> Goal:
-        asserts: list[Claim] = []
-        labels: set[str] = set()
+        query = syntax.query
         for item in syntax.items:
             if isinstance(item, tree.Let):
                 self._let(item)
-            elif isinstance(item, tree.Assert):
-                if item.mode and item.nodes:
-                    self.scope.report(Code.MISPLACED, item, f"'assert {item.mode}' takes no 'in'")
-                if item.label and item.label.text in labels:
-                    self.scope.report(Code.DUPLICATE, item.label, f"the label '{item.label.text}' is already used")
-                labels.add(item.label.text if item.label else "")
-                mode = ClaimMode(item.mode or ("in" if item.nodes else "last"))
-                asserts.append(self._claim(mode, item.label, item.claim, item.nodes))
-        query, nodes = syntax.query, self.graph.nodes
         conditions = tuple(
-            Check(CheckKind.CONDITION, self._formula(each), span_of(each))
+            Check(CheckKind.CONDITION, self._path_condition(each), span_of(each))
             for part in query.conditions
             for each in _conjuncts(part)
         )
-        targets = {number for number, node in enumerate(nodes) if node.is_final}.union(self.graph.resolve(query.reach))
         return Goal(
             mode=_mode(query),
             lengths=self._lengths(query),
-            shows_length=query.mode != "for" or len(query.lengths) > 1,
-            targets=tuple(sorted(targets) or range(len(nodes))),
+            shows_length=query.mode is not LengthMode.FOR or len(query.lengths) > 1,
+            targets=self._targets(query),
             conditions=conditions,
-            asserts=tuple(asserts),
+            asserts=self._asserts([item for item in syntax.items if isinstance(item, tree.Assert)]),
             span=span_of(query),
             only=tuple(name.text for name in query.invariants),
         )
 
+    def _asserts(self, written: list[tree.Assert]) -> tuple[Claim, ...]:
+        asserts: list[Claim] = []
+        labels: set[str] = set()
+        for item in written:
+            if item.mode and item.nodes:
+                self.scope.report(Code.MISPLACED, item, f"'assert {item.mode}' takes no 'in'")
+            if item.label and item.label.text in labels:
+                self.scope.report(Code.DUPLICATE, item.label, f"the label '{item.label.text}' is already used")
+            labels.add(item.label.text if item.label else "")
+            plain = ClaimMode.IN if item.nodes else ClaimMode.LAST
+            mode = _CLAIM_MODES[item.mode] if item.mode else plain
+            asserts.append(lower_claim(self.scope, mode, item.label, item.claim, item.nodes))
+        return tuple(asserts)
+
+    def _targets(self, query: tree.Query) -> tuple[int, ...]:
+        listed = set(named_nodes(self.scope, query.reach))
+        if self.scope.instance is None:
+            return tuple(sorted(listed))
+        targets = listed.union(number for number, node in enumerate(self.nodes) if node.is_final)
+        return tuple(sorted(targets) or range(len(self.nodes)))
+
+    def _path_condition(self, syntax: tree.Expr) -> Term:
+        if self.scope.instance is None:
+            message = "a path condition follows one machine; with several, write a 'property', or 'assert some M at N;'"
+            return self.scope.report(Code.CONDITION, syntax, message).term
+        return self._formula(syntax)
+
     def _lengths(self, query: tree.Query) -> Sequence[int]:
         lengths = set()
         for syntax in query.lengths:
-            length = Statements(self.scope, CONSTANT).constant(syntax)
+            length = Statements(self.scope, Context.CONSTANT).constant(syntax)
             if length is not None and length < 1:
                 self.scope.report(Code.BAD_RANGE, syntax, "a length counts edges and is at least 1")
             elif length is not None and length > limits.LENGTH:
                 self.scope.report(Code.LIMIT, syntax, f"longer than the limit of {limits.LENGTH:,}")
             lengths.add(length or 1)
-        if query.mode != "upto":
+        if query.mode is not LengthMode.UPTO:
             return tuple(sorted(lengths))
         if len(query.lengths) > 1:
             self.scope.report(Code.SYNTAX, query.lengths[1], "'upto' takes one bound")
         return range(1, min(max(lengths), limits.LENGTH) + 1)
 
     def _let(self, syntax: tree.Let) -> None:
-        name, value = syntax.name, self._formula(syntax.formula) if syntax.formula else None
+        name, value = syntax.name, self._path_condition(syntax.formula) if syntax.formula else None
         if syntax.declares and name.text in self._formulas:
             self.scope.report(Code.DUPLICATE, name, f"the path variable '{name.text}' is already declared")
         elif not syntax.declares and name.text not in self._formulas:
@@ -104,9 +103,9 @@ class GoalLowering:
             return self.terms.not_(self._formula(syntax.operand))
         assert isinstance(syntax, tree.Chain)
         parts = [self._formula(operand) for operand in syntax.operands]
-        if syntax.operators[0] == "^":
+        if syntax.operators[0] is Operator.XOR:
             return reduce(lambda left, right: self.terms.not_(self.terms.eq(left, right)), parts)
-        return (self.terms.and_ if syntax.operators[0] == "&&" else self.terms.or_)(*parts)
+        return (self.terms.and_ if syntax.operators[0] is Operator.AND else self.terms.or_)(*parts)
 
     def _pattern(self, syntax: tree.Pattern) -> Term:
         first, report = syntax.slots[0].name, self.scope.report
@@ -116,13 +115,16 @@ class GoalLowering:
             if syntax.place or syntax.times:
                 return report(Code.CONDITION, syntax, "a path variable takes no place or count").term
             return self._formulas[first.text] or report(Code.CONDITION, first, f"'{first.text}' has no value yet").term
-        if len(syntax.slots) == 1 and first.text not in self.graph.index:
-            self.scope.unknown("node or path variable", first, [*self.graph.index, *self._formulas])
+        nodes = self.scope.families[""].nodes
+        if len(syntax.slots) == 1 and first.text not in nodes:
+            advice = "; a path condition speaks of nodes only, so test data with 'assert ...;' before the query"
+            hint = Hint(advice) if self.scope.is_declared(first.text) else None
+            self.scope.unknown("node or path variable", first, [*nodes, *self._formulas], hint)
             return FALSE
         slots = tuple(self._slot(slot) for slot in syntax.slots)
         parts = []
         if syntax.place:
-            parts.append(Pattern(slots, offset=syntax.place[1], from_end=syntax.place[0] == "<<"))
+            parts.append(Pattern(slots, offset=syntax.place[1], from_end=syntax.place[0] is Anchor.END))
         if syntax.times:
             if syntax.times[0] > syntax.times[1]:
                 report(Code.CONDITION, syntax, "a count's lower bound exceeds its upper bound")
@@ -131,15 +133,15 @@ class GoalLowering:
 
     def _slot(self, slot: tree.Slot) -> tuple[bool, frozenset[int]]:
         is_named = slot.name.text != "_"
-        return is_named, frozenset(self.graph.resolve([slot.name] if is_named else slot.excluded))
+        return is_named, frozenset(named_nodes(self.scope, [slot.name] if is_named else slot.excluded))
 
 
 def _mode(query: tree.Query) -> GoalMode:
-    if query.verb == "enumerate":
+    if query.verb is Verb.ENUMERATE:
         return GoalMode.ALL
-    return GoalMode.EACH if query.mode == "each" else GoalMode.FIRST
+    return GoalMode.EACH if query.mode is LengthMode.EACH else GoalMode.FIRST
 
 
 def _conjuncts(syntax: tree.Expr) -> Sequence[tree.Expr]:
     """Kept apart so that an explanation can name one of them."""
-    return syntax.operands if isinstance(syntax, tree.Chain) and syntax.operators[0] == "&&" else [syntax]
+    return syntax.operands if isinstance(syntax, tree.Chain) and syntax.operators[0] is Operator.AND else [syntax]

@@ -1,79 +1,105 @@
-"""Lowers nodes and edges."""
+"""Lowers the nodes and edges of every instance into one list of each."""
 
 from collections.abc import Iterable
 
-from cyclone_py.diagnostics import Code
-from cyclone_py.model.core import NOTHING, Check, CheckKind, Edge, Link, Loop, Node, Role, Variable
-from cyclone_py.model.expressions import BODY, FIELD, GUARD
+from cyclone_py.diagnostics import Code, Edit
+from cyclone_py.model.core import NOTHING, Action, Edge, Fairness, Link, Loop, Machine, Node, Role, Variable
+from cyclone_py.model.fields import with_fields
+from cyclone_py.model.machines import check_start_bodies, start_node
+from cyclone_py.model.meanings import Context, Instance
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
 from cyclone_py.source import Span
-from cyclone_py.syntax import tree
-from cyclone_py.terms.term import TRUE, Term, variable
-from cyclone_py.terms.types import ERROR_TYPE, INT_TYPE
+from cyclone_py.syntax import kinds, tree
+from cyclone_py.syntax.kinds import Closure, Modifier
+from cyclone_py.terms.term import variable
+from cyclone_py.terms.types import INT_TYPE
 
 _NO_FIELDS = tree.Fields()
+_FAIRNESS = {None: Fairness.NONE, kinds.Fairness.WEAK: Fairness.WEAK, kinds.Fairness.STRONG: Fairness.STRONG}
 
 
 class Graph:
-    def __init__(self, scope: Scope, spec: tree.Spec) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope) -> None:
+        self.machines: list[Machine] = []
         self.nodes: list[Node] = []
-        self.index: dict[str, int] = {}
-        self.start: int | None = None
+        self.edges: list[Edge] = []
         self.links: list[Link] = []
+        for family in scope.families.values():
+            for instance in family.instances:
+                with scope.within(instance):
+                    _InstanceLowering(scope, instance, self).lower()
+            check_start_bodies(scope, family, self.nodes)
+
+
+class _InstanceLowering:
+    def __init__(self, scope: Scope, instance: Instance, graph: Graph) -> None:
+        self.scope, self.instance, self.family, self.graph = scope, instance, instance.family, graph
+        self._start = start_node(self.family)
         self._named_edges: dict[str, tree.Edge] = {}
         self._loops: dict[tree.Loop, Loop] = {}
         self._heads: set[int] = set()
-        for node in spec.nodes:
-            self._add_node(node)
-        for edge in spec.edges:
+
+    def lower(self) -> None:
+        instance, syntax, graph = self.instance, self.family.syntax, self.graph
+        graph.nodes += [self._node(number, node) for number, node in enumerate(syntax.nodes)]
+        for edge in syntax.edges:
             self._name_edge(edge)
-        self.edges = [self._edge(number, edge) for number, edge in enumerate(spec.edges)]
+        for edge in syntax.edges:
+            graph.edges.append(self._edge(len(graph.edges), edge))
+        nodes = range(instance.first_node, len(graph.nodes))
+        start = None if self._start is None else nodes[self._start]
+        span, fairness = span_of(syntax.name), _FAIRNESS[syntax.fairness]
+        graph.machines.append(Machine(instance.name, self.family.name, span, instance.location, nodes, start, fairness))
 
-    def resolve(self, names: Iterable[tree.Name]) -> tuple[int, ...]:
-        found: dict[int, None] = {}
-        for name in names:
-            if name.text in self.index:
-                found[self.index[name.text]] = None
-            else:
-                self.scope.unknown("node", name, self.index)
-        return tuple(found)
+    def _resolve(self, names: Iterable[tree.Name]) -> list[int]:
+        numbers = dict.fromkeys(self.scope.node(self.family, name) for name in names)
+        return [number for number in numbers if number is not None]
 
-    def _add_node(self, syntax: tree.Node) -> None:
-        name, report, modifiers = syntax.name, self.scope.report, set()
-        for modifier in syntax.modifiers:
-            if modifier.text in modifiers:
-                report(Code.REDUNDANT, modifier, f"'{modifier.text}' is repeated")
-            modifiers.add(modifier.text)
-        if {"abstract", "normal"} <= modifiers:
-            report(Code.GRAPH, syntax, "a node cannot be both abstract and normal")
-        if "start" in modifiers and self.start is not None:
-            report(Code.GRAPH, syntax, f"'{self.nodes[self.start].name}' is already the start node")
-        elif "start" in modifiers:
-            self.start = len(self.nodes)
-        if name.text in self.index:
+    def _node(self, number: int, syntax: tree.Node) -> Node:
+        name, report, modifiers = syntax.name, self.scope.report, self._modifiers(syntax)
+        if Modifier.START in modifiers and self._start is not None and self._start != number:
+            report(Code.GRAPH, syntax, f"'{self.family.syntax.nodes[self._start].name.text}' is already the start node")
+        if self.family.nodes[name.text] != number:
             report(Code.DUPLICATE, name, f"there is already a node '{name.text}'")
-        self.index.setdefault(name.text, len(self.nodes))
-        runs, body = bool(modifiers) and "abstract" not in modifiers, NOTHING
-        if syntax.body:
-            self.scope.owner = span_of(name)
-            code = Statements(self.scope, BODY)
-            with self.scope.nested():
-                code.run(syntax.body if runs else self._after_declarations(code, syntax.body))
-            body = code.frame.action() if runs else NOTHING
+        runs = bool(modifiers) and Modifier.ABSTRACT not in modifiers
         if syntax.body and not runs:
             reason = "is abstract" if modifiers else "has no modifier; mark it 'normal'"
-            report(Code.SKIPPED_BODY, name, f"the body of '{name.text}' never runs, because the node {reason}")
-        is_idle = bool(syntax.body) and not modifiers
-        self.nodes.append(
-            Node(name.text, span_of(name), body or NOTHING, "final" in modifiers, not runs, is_idle, syntax)
+            mend = None if modifiers else Edit(Span(syntax.start, syntax.start), "normal ")
+            report(Code.SKIPPED_BODY, name, f"the body of '{name.text}' never runs, because the node {reason}", mend)
+        return Node(
+            name=name.text,
+            span=span_of(name),
+            body=self._body(syntax, runs=runs) if syntax.body else NOTHING,
+            is_final=Modifier.FINAL in modifiers,
+            is_abstract=not runs,
+            holds_idle_code=bool(syntax.body) and not modifiers,
+            syntax=syntax,
+            machine=len(self.graph.machines),
+            is_committed=Modifier.COMMITTED in modifiers,
         )
 
-    def _after_declarations(self, code: Statements, body: tree.Block) -> tree.Block:
-        """A body that never runs may declare variables, anywhere."""
-        code.declare_locals(tuple(each for each in body if isinstance(each, tree.Variables)))
-        return tuple(each for each in body if not isinstance(each, tree.Variables))
+    def _modifiers(self, syntax: tree.Node) -> set[Modifier]:
+        modifiers: set[Modifier] = set()
+        for word in syntax.modifiers:
+            if Modifier(word.text) in modifiers:
+                self.scope.report(Code.REDUNDANT, word, f"'{word.text}' is repeated", Edit(word, ""))
+            modifiers.add(Modifier(word.text))
+        if {Modifier.ABSTRACT, Modifier.NORMAL} <= modifiers:
+            self.scope.report(Code.GRAPH, syntax, "a node cannot be both abstract and normal")
+        return modifiers
+
+    def _body(self, syntax: tree.Node, *, runs: bool) -> Action:
+        self.scope.owner = span_of(syntax.name)
+        code = Statements(self.scope, Context.BODY)
+        if runs:
+            code.run(syntax.body)
+            return code.frame.action() or NOTHING
+        with self.scope.nested():
+            # A body that never runs may declare variables, anywhere.
+            code.declare_locals(tuple(each for each in syntax.body if isinstance(each, tree.Variables)))
+            code.run(tuple(each for each in syntax.body if not isinstance(each, tree.Variables)))
+        return NOTHING
 
     def _name_edge(self, syntax: tree.Edge) -> None:
         if syntax.name and self._named_edges.setdefault(syntax.name.text, syntax) is not syntax:
@@ -82,103 +108,52 @@ class Graph:
             self._loops[syntax.fields.loop] = self._loop(syntax, syntax.fields.loop)
 
     def _loop(self, edge: tree.Edge, syntax: tree.Loop) -> Loop:
-        evaluate = Statements(self.scope, FIELD).constant
+        evaluate = Statements(self.scope, Context.FIELD).constant
         bounds = [evaluate(bound) if bound else None for bound in syntax.bounds] or [0, None]
         least, most = bounds[0] or 0, bounds[-1]
         if least < 0 or (most is not None and most < least):
             self.scope.report(Code.LOOP, syntax, "a loop's bounds must have 0 <= min <= max")
-        kind = INT_TYPE._replace(limits=(0, least if most is None else most))
-        counter = variable(f"iterations({edge.sources[0].text})", kind, span_of(syntax))
-        self.scope.variables.append(Variable(counter.value.name, kind, (), (counter,), Role.COUNTER))
+        name, kind = (
+            f"iterations({edge.sources[0].text})",
+            INT_TYPE._replace(limits=(0, least if most is None else most)),
+        )
+        counter = variable(self.scope.qualified(name), kind, span_of(syntax))
+        self.scope.keep(name, Variable(counter.value.name, kind, (), (counter,), Role.COUNTER))
         return Loop(least, most, counter)
 
     def _pairs(self, syntax: tree.Edge) -> list[tuple[int, int]]:
-        sources, listed = self.resolve(syntax.sources), self.resolve(syntax.targets)
-        targets = [node for node in range(len(self.nodes)) if node not in listed] if syntax.closure else listed
+        sources, targets = self._resolve(syntax.sources), self._resolve(syntax.targets)
+        if syntax.closure:
+            targets = sorted(set(range(len(self.family.syntax.nodes))).difference(targets))
         self.scope.expand(len(sources) * len(targets) - 1, syntax)
-        pairs = [(a, b) for a in sources for b in targets if a != b or syntax.closure != "+"]
+        pairs = [(a, b) for a in sources for b in targets if a != b or syntax.closure is not Closure.OTHER_NODES]
         if sources and syntax.closure and not pairs:
             self.scope.report(Code.REDUNDANT, syntax, "the exclusions leave no target, so this adds no edge")
         return list(dict.fromkeys([*pairs, *((b, a) for a, b in pairs)])) if syntax.two_way else pairs
 
     def _edge(self, number: int, syntax: tree.Edge) -> Edge:
-        pairs, fields = self._pairs(syntax), syntax.fields
-        self.links += [Link(source, target, number) for source, target in pairs]
-        edge = Edge(
-            syntax.name.text if syntax.name else None,
-            syntax.label.text if syntax.label else None,
-            span_of(syntax),
-            syntax,
-        )
+        pairs, fields, first = self._pairs(syntax), syntax.fields, self.instance.first_node
+        self.graph.links += [Link(first + source, first + target, number) for source, target in pairs]
+        name, label = syntax.name.text if syntax.name else None, syntax.label.text if syntax.label else None
+        edge = Edge(name, label, span_of(syntax), syntax, fairness=_FAIRNESS[syntax.fairness])
         if fields == _NO_FIELDS and not syntax.xta:
             return edge
         if fields.loop:
-            if len(syntax.sources) > 1 or len(syntax.targets) != 1 or syntax.closure or syntax.two_way:
-                self.scope.report(Code.LOOP, fields.loop, "a loop edge has one source and one target")
-            elif pairs and pairs[0][0] in self._heads:
-                self.scope.report(Code.LOOP, fields.loop, f"'{syntax.sources[0].text}' already has a loop edge")
-            self._heads.update(source for source, _ in pairs)
+            self._check_loop(syntax, fields.loop, pairs)
             edge = edge._replace(loop=self._loops[fields.loop])
+        if fields.breaks:
+            edge = edge._replace(breaks=tuple(loop.counter for loop in map(self._broken_loop, fields.breaks) if loop))
         self.scope.owner = edge.span
-        with self.scope.nested():
-            return self._with_fields(edge, syntax)
+        return with_fields(self.scope, edge)
 
-    def _with_fields(self, edge: Edge, syntax: tree.Edge) -> Edge:
-        fields, offer = syntax.fields, Statements(self.scope, FIELD)
-        picks = tuple([self._pick(offer, binding) for binding in fields.select])
-        # Cyclone 1.10 lets a guard hold `++` and `fresh`, to no effect.
-        is_classic = not syntax.xta and fields == tree.Fields(guard=fields.guard)
-        test, guard = Statements(self.scope, GUARD if is_classic else FIELD), None
-        if fields.guard:
-            guard = Check(CheckKind.GUARD, test.truth(fields.guard), span_of(fields.guard))
-        elif syntax.xta and not fields.loop:
-            guard = Check(CheckKind.GUARD, TRUE, span_of(syntax))
-        update = Statements(self.scope, FIELD)
-        for each in fields.updates:
-            self._update(update, each)
-        return edge._replace(
-            picks=picks,
-            offer=offer.frame.action().checks,
-            guard=guard,
-            guard_reading=tuple(check for check in test.frame.checks if check.is_fault),
-            update=update.frame.action() or NOTHING,
-            breaks=tuple(loop.counter for loop in map(self._broken_loop, fields.breaks) if loop),
-        )
-
-    def _pick(self, offer: Statements, binding: tree.Binding) -> Term:
-        name, domain, terms = binding.name, binding.domain, self.scope.terms
-        if domain.name.text != "int" or len(domain.arguments) != 2:
-            kind = offer.domain_of(domain)
-            pick = variable(name.text, kind, span_of(name))
-        else:
-            offer.frame.reads_run = False
-            low, high = map(offer.integer, domain.arguments)
-            kind, pick = ERROR_TYPE, TRUE
-            if low and high:
-                is_empty = low.bounds[0] > high.bounds[1]
-                if is_empty and not offer.frame.reads_run:
-                    self.scope.report(Code.BAD_RANGE, domain, f"int[{low.value},{high.value}] has no value to pick")
-                bounds = (0, 0) if is_empty else (low.bounds[0], high.bounds[1])
-                kind, pick = INT_TYPE, variable(name.text, INT_TYPE, span_of(name), bounds)
-                offer.frame.require(
-                    Check(
-                        CheckKind.SELECT,
-                        terms.between(low, pick, high),
-                        Span(name.start, domain.end),
-                        "the pick is out of range",
-                    )
-                )
-        self.scope.bind(name, kind, pick, Role.PICK)
-        return pick
-
-    def _update(self, code: Statements, syntax: tree.Statement) -> None:
-        if isinstance(syntax, tree.Assign):
-            code.assign(syntax)
-        elif isinstance(syntax, tree.Unary) and len(syntax.operator) == 2:
-            if place := code.place(syntax.operand, writing=True):
-                code.step(place, syntax.operator[0])
-        else:
-            self.scope.report(Code.MISPLACED, syntax, "an update is an assignment, '++' or '--'")
+    def _check_loop(self, edge: tree.Edge, loop: tree.Loop, pairs: list[tuple[int, int]]) -> None:
+        if len(edge.sources) > 1 or len(edge.targets) != 1 or edge.closure or edge.two_way:
+            self.scope.report(Code.LOOP, loop, "a loop edge has one source and one target")
+        elif pairs and pairs[0][0] in self._heads:
+            self.scope.report(Code.LOOP, loop, f"'{edge.sources[0].text}' already has a loop edge")
+        if edge.fields.sync:
+            self.scope.report(Code.LOOP, edge.fields.sync, "a loop edge has no sync; put it on an edge inside the loop")
+        self._heads.update(source for source, _ in pairs)
 
     def _broken_loop(self, name: tree.Name) -> Loop | None:
         edge = self._named_edges.get(name.text)

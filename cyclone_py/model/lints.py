@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 
-from cyclone_py.diagnostics import Code, Problems
+from cyclone_py.diagnostics import Code, Edit, Problems
 from cyclone_py.model.core import Model
-from cyclone_py.source import Source
+from cyclone_py.source import Source, Span
 from cyclone_py.syntax import tree
+from cyclone_py.syntax.kinds import Operator, UnaryOperator
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import variables_in
 
 
 def lint(model: Model, problems: Problems) -> None:
     _mistyped_assignments(model, problems)
-    if any(edge.xta or edge.fields.loop for edge in model.syntax.edges):
-        _edge_mixtures(model, problems)
+    written = [edge.syntax for edge in model.edges]
+    if any(edge.xta or edge.fields.loop for edge in written):
+        _edge_mixtures(model, written, problems)
+    if model.channels:
+        _unmatched_syncs(model, problems)
 
 
 def equations(block: tree.Block) -> Iterator[tree.Chain]:
@@ -26,7 +30,7 @@ def equations(block: tree.Block) -> Iterator[tree.Chain]:
             yield from equations(statement.body)
         elif (
             isinstance(statement, tree.Chain)
-            and statement.operators == ("==",)
+            and statement.operators == (Operator.EQUAL,)
             and isinstance(statement.operands[0], tree.Name | tree.Access)
         ):
             yield statement
@@ -45,34 +49,35 @@ def _mistyped_assignments(model: Model, problems: Problems) -> None:
         for cell in each.writes
     }
     frozen = {cell.value.name for cell, start in model.starting.items() if start.op is Op.CONST and cell not in written}
-    for node, syntax in zip(model.nodes, model.syntax.nodes):
+    for node in model.nodes:
         conditions = {check.span.start: check.holds for check in node.body.checks}
-        for equation in equations(syntax.body) if not node.is_abstract else ():
+        for equation in equations(node.syntax.body) if not node.is_abstract else ():
             left, right = equation.operands
             place = source.quote(left)
-            holds = conditions.get(equation.start)
+            holds, owner = conditions.get(equation.start), model.machines[node.machine].name
+            read = [each.value.name for each in variables_in([holds])] if holds else []
             if _steps_from(place, right, source):
                 reason = f"it compares {place} with a change to itself"
-            elif holds and place in frozen and [each.value.name for each in variables_in([holds])] == [place]:
+            elif read in ([place], [f"{owner}.{place}"]) and read[0] in frozen:
                 reason = f"nothing ever writes {place}"
             else:
                 continue
-            problems.add(Code.MISTYPED_ASSIGNMENT, equation, mistyped_message(source, equation, reason))
+            mend = Edit(Span(left.end, right.start), " = ")
+            problems.add(Code.MISTYPED_ASSIGNMENT, equation, mistyped_message(source, equation, reason), mend)
 
 
 def _steps_from(place: str, value: tree.Expr, source: Source) -> bool:
     """Whether the value is the place plus or minus something, or its negation."""
     if isinstance(value, tree.Unary):
-        return value.operator == "!" and source.quote(value.operand) == place
-    if not isinstance(value, tree.Chain) or value.operators[0] not in ("+", "-"):
+        return value.operator is UnaryOperator.NOT and source.quote(value.operand) == place
+    if not isinstance(value, tree.Chain) or value.operators[0] not in (Operator.ADD, Operator.SUBTRACT):
         return False
-    signed = zip(("+", *value.operators), value.operands)
-    return any(sign == "+" and source.quote(operand) == place for sign, operand in signed)
+    signed = zip((Operator.ADD, *value.operators), value.operands)
+    return any(sign is Operator.ADD and source.quote(operand) == place for sign, operand in signed)
 
 
-def _edge_mixtures(model: Model, problems: Problems) -> None:
-    written = model.syntax.edges
-    exits = [link for link in model.links if not written[link.edge].fields.loop]
+def _edge_mixtures(model: Model, written: list[tree.Edge], problems: Problems) -> None:
+    exits = [link for link in model.links if not written[link.edge].fields.loop and not written[link.edge].fields.sync]
     loops = {(link.source, link.target) for link in model.links if written[link.edge].fields.loop}
     always_on = {link.source for link in exits if written[link.edge].xta and not written[link.edge].fields.guard}
     for source, target, number in exits:
@@ -87,3 +92,21 @@ def _edge_mixtures(model: Model, problems: Problems) -> None:
                 f"this closure gives '{name}' an exit to its loop's own target; exclude '{model.nodes[target].name}'"
             )
             problems.add(Code.LOOP_EXIT, edge, message)
+
+
+def _unmatched_syncs(model: Model, problems: Problems) -> None:
+    machine_of = {link.edge: model.nodes[link.source].machine for link in model.links}
+    syncs = [(sync, machine) for edge, machine in machine_of.items() if (sync := model.edges[edge].sync)]
+    users: dict[tuple[int, bool], set[int]] = {}
+    for sync, machine in syncs:
+        users.setdefault((sync.channel, sync.is_send), set()).add(machine)
+    warned = set()
+    for sync, machine in syncs:
+        channel, partners = model.channels[sync.channel], users.get((sync.channel, not sync.is_send), set())
+        is_matched = bool(partners) if channel.capacity else partners not in (set(), {machine})
+        if is_matched or (sync.channel, sync.is_send) in warned:
+            continue
+        warned.add((sync.channel, sync.is_send))
+        lack = f"{'no other machine' if partners else 'nobody'} {'receives' if sync.is_send else 'sends'}"
+        effect = "its buffer only fills" if channel.capacity and sync.is_send else "this edge is never taken"
+        problems.add(Code.UNMATCHED_SYNC, sync.span, f"{lack} on '{channel.name}', so {effect}")

@@ -1,72 +1,91 @@
 """The typing and lowering of literals, operators and conversions."""
 
 from fractions import Fraction
+from typing import assert_never
 
 from cyclone_py import limits
-from cyclone_py.diagnostics import Code, did_you_mean
-from cyclone_py.model.scope import ERROR, Scope, Value
-from cyclone_py.source import Spanned
+from cyclone_py.diagnostics import Code, Edit
+from cyclone_py.model import hints, numeric
+from cyclone_py.model.frame import Frame
+from cyclone_py.model.meanings import ERROR, Value
+from cyclone_py.model.scope import Scope
+from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
-from cyclone_py.syntax.kinds import ASSIGNMENTS
+from cyclone_py.syntax.kinds import LiteralKind, Operator, UnaryOperator
 from cyclone_py.terms.arithmetic import TooLarge
 from cyclone_py.terms.build import Terms
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import FALSE, Term
-from cyclone_py.terms.types import BOOL, BOOL_TYPE, INT, INT_TYPE, REAL, REAL_TYPE, STRING_TYPE, Kind, Type, vector_sort
+from cyclone_py.terms.types import BOOL, BOOL_TYPE, INT_TYPE, REAL, REAL_TYPE, STRING_TYPE, Kind, Type, vector_sort
 
 _VECTOR_OPERATORS = {
-    "+": Op.BVADD, "-": Op.BVSUB, "*": Op.BVMUL, "/": Op.BVUDIV, "%": Op.BVUREM, "<<": Op.BVSHL, ">>": Op.BVLSHR,
-    "&": Op.BVAND, "|": Op.BVOR, "^": Op.BVXOR,
-}  # fmt: skip
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-_NUMBERS, _VECTORS = (Kind.INT, Kind.REAL), (Kind.BV, Kind.BITS)
+    Operator.ADD: Op.BVADD,
+    Operator.SUBTRACT: Op.BVSUB,
+    Operator.MULTIPLY: Op.BVMUL,
+    Operator.DIVIDE: Op.BVUDIV,
+    Operator.REMAINDER: Op.BVUREM,
+    Operator.SHIFT_LEFT: Op.BVSHL,
+    Operator.SHIFT_RIGHT: Op.BVLSHR,
+    Operator.BIT_AND: Op.BVAND,
+    Operator.BIT_OR: Op.BVOR,
+    Operator.XOR: Op.BVXOR,
+}
+EQUALITIES = frozenset([Operator.EQUAL, Operator.UNEQUAL])
+COMPARISONS = EQUALITIES | {Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST}
+NUMBERS, _VECTORS = (Kind.INT, Kind.REAL), (Kind.BV, Kind.BITS)
 
 
 def literal(scope: Scope, syntax: tree.Literal) -> Value:
-    kind, text, terms = syntax.kind, syntax.text, scope.terms
-    if kind in ("string", "char"):
-        return Value(STRING_TYPE, FALSE)
-    if kind == "member":
-        return Value(Type(Kind.MEMBER, name=text[1:].strip()), FALSE)
-    if kind == "bool":
-        return Value(BOOL_TYPE, terms.const(text == "true", BOOL))
-    if len(text) > (limits.LITERAL_DIGITS if kind in ("int", "real") else limits.VECTOR_BITS + 2):
-        return scope.report(Code.LIMIT, syntax, f"more digits than the limit of {limits.LITERAL_DIGITS:,}")
-    if kind == "int":
-        return Value(INT_TYPE, terms.const(int(text)))
-    if kind == "real":
-        return Value(REAL_TYPE, terms.const(Fraction(text), REAL))
-    number = int(text, 0)
-    width = len(text) - 2 if kind == "binary" else max(1, number.bit_length())
-    if width > limits.VECTOR_BITS:
-        return scope.report(Code.LIMIT, syntax, f"wider than the limit of {limits.VECTOR_BITS:,} bits")
-    return Value(Type(Kind.BITS, width), terms.const(number, vector_sort(width)))
+    text, terms = syntax.text, scope.terms
+    match syntax.kind:
+        case LiteralKind.INT | LiteralKind.REAL if len(text) > limits.LITERAL_DIGITS:
+            return scope.report(Code.LIMIT, syntax, f"more digits than the limit of {limits.LITERAL_DIGITS:,}")
+        case LiteralKind.INT:
+            return Value(INT_TYPE, terms.const(int(text)))
+        case LiteralKind.REAL:
+            return Value(REAL_TYPE, terms.const(Fraction(text), REAL))
+        case LiteralKind.BOOL:
+            return Value(BOOL_TYPE, terms.const(text == "true", BOOL))
+        case LiteralKind.MEMBER:
+            return Value(Type(Kind.MEMBER, name=text[1:].strip()), FALSE)
+        case LiteralKind.STRING | LiteralKind.CHAR:
+            return Value(STRING_TYPE, FALSE)
+        case LiteralKind.HEX | LiteralKind.BINARY:
+            number = int(text, 0)
+            width = len(text) - 2 if syntax.kind is LiteralKind.BINARY else max(1, number.bit_length())
+            if width > limits.VECTOR_BITS:
+                return scope.report(Code.LIMIT, syntax, f"wider than the limit of {limits.VECTOR_BITS:,} bits")
+            return Value(Type(Kind.BITS, width), terms.const(number, vector_sort(width)))
+        case _:
+            assert_never(syntax.kind)
 
 
 def convert(scope: Scope, value: Value, target: Type, span: Spanned) -> Value:
     """The value as the target type, for a store, an argument, a result or an index."""
     source, terms = value.type, scope.terms
+    if source.kind is target.kind is Kind.INT:
+        return Value(target, value.term)
     if Kind.ERROR in (source.kind, target.kind):
         return ERROR
-    if source.kind in _NUMBERS and target.kind is Kind.REAL:
+    if source.kind in NUMBERS and target.kind is Kind.REAL:
         return Value(target, terms.to_real(value.term))
     if source.kind is Kind.BITS and target.kind in _VECTORS and source.width <= target.width:
         return Value(target, terms.const(value.term.value, target.sort))
     if source.kind is Kind.MEMBER and target.kind is Kind.ENUM:
         if source.name in target.members:
             return Value(target, terms.const(target.members.index(source.name)))
-        message = f"{source} is not a member of {target}" + did_you_mean(source.name, target.members)
+        message = f"{source} is not a member of {target}" + hints.spelling(source.name, target.members).advice
         return scope.report(Code.UNKNOWN_NAME, span, message)
-    if source.kind == target.kind is Kind.INT or (source == target and source.kind is not Kind.STRING):
+    if source == target and source.kind is not Kind.STRING:
         return Value(target, value.term)
-    if source.kind == target.kind is Kind.ENUM and set(source.members) <= set(target.members):
+    if source.kind is target.kind is Kind.ENUM and set(source.members) <= set(target.members):
         positions = [terms.const(target.members.index(member)) for member in source.members]
         return Value(target, terms.lookup(value.term, *positions))
     problem = "a string cannot be stored" if source == target else f"expected {target}, found {source}"
-    return _mismatch(scope, span, problem, source, target)
+    return mismatch(scope, span, problem + hints.conversion(source.kind, target.kind).advice, source, target)
 
 
-def _mismatch(scope: Scope, span: Spanned, message: str, *types: Type) -> Value:
+def mismatch(scope: Scope, span: Spanned, message: str, *types: Type, edit: Edit | None = None) -> Value:
     kinds = {kind.kind for kind in types}
     if Kind.SCALAR in kinds:
         reason = "a scalar set's values are interchangeable, and this would tell them apart"
@@ -74,43 +93,56 @@ def _mismatch(scope: Scope, span: Spanned, message: str, *types: Type) -> Value:
     if Kind.INT in kinds and kinds & set(_VECTORS):
         message += "; ints and bit vectors never mix, and a vector literal looks like 0b1 or 0x1"
     elif Kind.STRING in kinds:
-        message += "; strings serve only as labels and option values"
-    return scope.report(Code.TYPE, span, message)
+        message += "; strings serve only as labels and option values, and an enum's member looks like #Red"
+    return scope.report(Code.TYPE, span, message, edit)
 
 
-def unary(scope: Scope, operator: str, operand: Value, span: Spanned) -> Value:
+def unary(scope: Scope, operator: UnaryOperator, operand: Value, span: Spanned) -> Value:
     kind, terms = operand.type, scope.terms
     if kind.kind is Kind.ERROR:
         return ERROR
-    if operator == "!" and kind.kind is Kind.BOOL:
-        return Value(kind, terms.not_(operand.term))
-    if operator == "~" and kind.kind in _VECTORS:
-        ones = terms.const((1 << kind.width) - 1, kind.sort)
-        return Value(Type(Kind.BV, kind.width), terms.binary(Op.BVXOR, operand.term, ones))
-    if operator in ("+", "-", "++", "--") and kind.kind in _NUMBERS:
-        return Value(kind, terms.neg(operand.term)) if operator == "-" else operand
-    return _mismatch(scope, span, f"'{operator}' does not apply to {kind}", kind)
+    match operator:
+        case UnaryOperator.NOT:
+            if kind.kind is Kind.BOOL:
+                return Value(kind, terms.not_(operand.term))
+        case UnaryOperator.INVERT:
+            if kind.kind in _VECTORS:
+                ones = terms.const((1 << kind.width) - 1, kind.sort)
+                return Value(Type(Kind.BV, kind.width), terms.binary(Op.BVXOR, operand.term, ones))
+        case UnaryOperator.MINUS:
+            if kind.kind in NUMBERS:
+                return Value(kind, terms.neg(operand.term))
+        case UnaryOperator.PLUS | UnaryOperator.INCREMENT | UnaryOperator.DECREMENT:
+            if kind.kind in NUMBERS:
+                return operand
+        case UnaryOperator.ALWAYS | UnaryOperator.EVENTUALLY | UnaryOperator.NEXT:
+            return _misplaced_formula(scope, operator, span)
+        case _:
+            assert_never(operator)
+    advice, mend = hints.unary(operator, kind.kind)
+    edit = _sign_edit(scope, operator, span, mend)
+    return mismatch(scope, span, f"'{operator}' does not apply to {kind}{advice}", kind, edit=edit)
 
 
-def binary(scope: Scope, operator: str, left: Value, right: Value, span: Spanned) -> Value:
-    if operator in ASSIGNMENTS:
-        message = "an assignment is a statement and has no value" + ("; did you mean '=='?" * (operator == "="))
-        return scope.report(Code.MISPLACED, span, message)
+def _misplaced_formula(scope: Scope, word: str, span: Spanned) -> Value:
+    message = f"'{word}' makes a formula, which has no value to count, compare or pass on; only connectives apply to it"
+    return scope.report(Code.MISPLACED, span, message)
+
+
+def _sign_edit(scope: Scope, sign: str, within: Spanned, mend: str | None) -> Edit | None:
+    at = scope.problems.source.text.find(sign, within.start, within.end)
+    return Edit(Span(at, at + len(sign)), mend) if mend and at >= 0 else None
+
+
+def alike(scope: Scope, left: Value, right: Value, span: Spanned) -> tuple[Value, Value]:
+    """Give a literal that has yet to meet a type the other side's."""
     if left.type.kind is Kind.MEMBER and right.type.kind is Kind.ENUM:
-        left = convert(scope, left, right.type, span)
-    elif right.type.kind is Kind.MEMBER and left.type.kind is Kind.ENUM:
-        right = convert(scope, right, left.type, span)
-    elif left.type.kind in _VECTORS and right.type.kind in _VECTORS:
-        left, right = (_widened(scope.terms, left, right.type.width), _widened(scope.terms, right, left.type.width))
-    if Kind.ERROR in (left.type.kind, right.type.kind):
-        return ERROR
-    try:
-        result = _apply(scope.terms, operator, left, right)
-    except TooLarge:
-        message = f"this number is larger than the limit of {limits.CONSTANT_BITS:,} bits"
-        raise scope.problems.fatal(Code.LIMIT, span, message) from None
-    message = f"'{operator}' does not apply to {left.type} and {right.type}" if result is None else ""
-    return result or _mismatch(scope, span, message, left.type, right.type)
+        return convert(scope, left, right.type, span), right
+    if right.type.kind is Kind.MEMBER and left.type.kind is Kind.ENUM:
+        return left, convert(scope, right, left.type, span)
+    if left.type.kind in _VECTORS and right.type.kind in _VECTORS:
+        return _widened(scope.terms, left, right.type.width), _widened(scope.terms, right, left.type.width)
+    return left, right
 
 
 def _widened(terms: Terms, value: Value, width: int) -> Value:
@@ -120,57 +152,105 @@ def _widened(terms: Terms, value: Value, width: int) -> Value:
     return Value(Type(Kind.BV, width), terms.const(value.term.value, vector_sort(width)))
 
 
-def _apply(terms: Terms, operator: str, left: Value, right: Value) -> Value | None:
-    kind, a, b = left.type.kind, left.term, right.term
-    if kind in _NUMBERS and right.type.kind in _NUMBERS:
-        return _numeric(terms, operator, a, b, INT_TYPE if kind == right.type.kind is Kind.INT else REAL_TYPE)
-    if left.type != right.type or kind in (Kind.STRING, Kind.MEMBER):
+def binary(
+    frame: Frame, operator: Operator, left: Value, right: Value, span: Spanned, gap: Span | None = None
+) -> Value:
+    """`gap` is the text between the operands."""
+    scope = frame.scope
+    if left.type is not INT_TYPE:
+        left, right = alike(scope, left, right, span)
+    try:
+        result = _apply(frame, operator, left, right, span)
+    except TooLarge:
+        message = f"this number is larger than the limit of {limits.CONSTANT_BITS:,} bits"
+        raise scope.problems.fatal(Code.LIMIT, span, message) from None
+    if result:
+        return result
+    if Kind.ERROR in (left.type.kind, right.type.kind):
+        return ERROR
+    advice, mend = hints.binary(operator, left.type.kind, right.type.kind)
+    message = f"'{operator}' does not apply to {left.type} and {right.type}{advice}"
+    return mismatch(scope, span, message, left.type, right.type, edit=gap and _sign_edit(scope, operator, gap, mend))
+
+
+def _apply(frame: Frame, operator: Operator, left: Value, right: Value, span: Spanned) -> Value | None:
+    """None if the operator does not apply to these types."""
+    terms, kind, a, b = frame.terms, left.type.kind, left.term, right.term
+    are_numbers = kind in NUMBERS and right.type.kind in NUMBERS
+    if not are_numbers and (left.type != right.type or kind in (Kind.STRING, Kind.MEMBER, Kind.ERROR)):
         return None
-    if operator in ("==", "!=") or (kind is Kind.BV and operator in _COMPARISONS):
-        return _compare(terms, operator, a, b)
     if kind is Kind.BV and operator in _VECTOR_OPERATORS:
         return Value(left.type, terms.binary(_VECTOR_OPERATORS[operator], a, b))
-    if kind is Kind.BOOL and operator == "^":
-        return _compare(terms, "!=", a, b)
-    return Value(BOOL_TYPE, terms.implies(a, b)) if kind is Kind.BOOL and operator == "=>" else None
+    match operator:
+        case Operator.EQUAL:
+            return Value(BOOL_TYPE, terms.eq(*numeric.of_one_sort(terms, a, b)))
+        case Operator.UNEQUAL:
+            return Value(BOOL_TYPE, terms.not_(terms.eq(*numeric.of_one_sort(terms, a, b))))
+        case Operator.LESS | Operator.AT_MOST | Operator.GREATER | Operator.AT_LEAST:
+            return Value(BOOL_TYPE, _ordered(terms, operator, a, b)) if are_numbers or kind is Kind.BV else None
+        case (
+            Operator.ADD | Operator.SUBTRACT | Operator.MULTIPLY | Operator.DIVIDE | Operator.REMAINDER | Operator.POWER
+        ):
+            if not are_numbers:
+                return None
+            result = INT_TYPE if kind is right.type.kind is Kind.INT else REAL_TYPE
+            return Value(result, numeric.arithmetic(frame, operator, a, b, result, span))
+        case Operator.XOR:
+            return Value(BOOL_TYPE, terms.not_(terms.eq(a, b))) if kind is Kind.BOOL else None
+        case Operator.IMPLIES:
+            return Value(BOOL_TYPE, terms.implies(a, b)) if kind is Kind.BOOL else None
+        case Operator.UNTIL | Operator.LEADS_TO:
+            return _misplaced_formula(frame.scope, operator, span)
+        case Operator.BIT_AND | Operator.BIT_OR | Operator.SHIFT_LEFT | Operator.SHIFT_RIGHT:
+            return None
+        case (
+            Operator.AND
+            | Operator.OR
+            | Operator.ASSIGN
+            | Operator.ADD_ASSIGN
+            | Operator.SUBTRACT_ASSIGN
+            | Operator.MULTIPLY_ASSIGN
+            | Operator.DIVIDE_ASSIGN
+            | Operator.SHIFT_LEFT_ASSIGN
+            | Operator.SHIFT_RIGHT_ASSIGN
+        ):
+            raise ValueError(f"a chain of '{operator}' is lowered as a whole")
+        case _:
+            assert_never(operator)
 
 
-def _compare(terms: Terms, operator: str, a: Term, b: Term) -> Value:
-    if operator in ("==", "!="):
-        return Value(BOOL_TYPE, terms.eq(a, b) if operator == "==" else terms.not_(terms.eq(a, b)))
-    low, high = (a, b) if operator[0] == "<" else (b, a)
-    return Value(BOOL_TYPE, terms.less(low, high, or_equal=len(operator) == 2))
+def misplaced_assignment(scope: Scope, chain: tree.Chain) -> Value:
+    message, (target, value, *_) = "an assignment is a statement and has no value", chain.operands
+    span = Span(target.start, value.end)
+    if chain.operators[0] is not Operator.ASSIGN:
+        return scope.report(Code.MISPLACED, span, message)
+    edit = _sign_edit(scope, Operator.ASSIGN, Span(target.end, value.start), Operator.EQUAL)
+    return scope.report(Code.MISPLACED, span, f"{message}; did you mean '=='?", edit)
 
 
-def _numeric(terms: Terms, operator: str, a: Term, b: Term, result: Type) -> Value | None:
-    if operator == "**":
-        return Value(result, _power(terms, a if result is INT_TYPE else terms.to_real(a), b))
-    if operator in ("/", "%") and result is INT_TYPE:
-        a, b = terms.floor(a), terms.floor(b)
-    elif REAL in (a.sort, b.sort):
-        a, b = terms.to_real(a), terms.to_real(b)
-    if operator in _COMPARISONS:
-        return _compare(terms, operator, a, b)
-    if operator in ("+", "-"):
-        return Value(result, terms.add(a, b if operator == "+" else terms.neg(b)))
-    if operator in ("/", "%"):
-        return Value(result, terms.binary(Op.DIV if operator == "/" else Op.MOD, a, b))
-    return Value(result, terms.mul(a, b)) if operator == "*" else None
+def _ordered(terms: Terms, operator: Operator, a: Term, b: Term) -> Term:
+    a, b = numeric.of_one_sort(terms, a, b)
+    low, high = (a, b) if operator in (Operator.LESS, Operator.AT_MOST) else (b, a)
+    return terms.less(low, high, or_equal=operator in (Operator.AT_MOST, Operator.AT_LEAST))
 
 
-def _power(terms: Terms, base: Term, exponent: Term) -> Term:
-    if base.op is not Op.CONST and exponent.op is Op.CONST and exponent.value.denominator == 1 and exponent.value > 0:
-        if exponent.value > limits.CONSTANT_BITS:
-            raise TooLarge
-        product = base
-        for digit in bin(int(exponent.value))[3:]:
-            product = terms.mul(product, product)
-            product = terms.mul(product, base) if digit == "1" else product
-        return product
-    power = terms.binary(Op.POW, terms.to_real(base), terms.to_real(exponent))
-    if exponent.op is Op.CONST and exponent.value.denominator % 2 == 0:
-        # A negative number has no even root, so the value is as arbitrary as that of a division by zero.
-        real, zero = terms.to_real(base), terms.const(0, REAL)
-        return terms.ite(terms.less(real, zero, or_equal=False), terms.binary(Op.DIV, real, zero), power)
-    is_whole = base.sort == INT and power.op is Op.CONST and power.value.denominator == 1
-    return terms.floor(power) if is_whole else power
+def choice(scope: Scope, condition: Term, then: Value, otherwise: Value, span: Spanned) -> Value:
+    """One of two values, in the type that they share."""
+    terms = scope.terms
+    then, otherwise = alike(scope, then, otherwise, span)
+    kinds = {then.type.kind, otherwise.type.kind}
+    if Kind.ERROR in kinds:
+        return ERROR
+    if kinds <= set(NUMBERS):
+        kind = REAL_TYPE if Kind.REAL in kinds else INT_TYPE
+        return Value(kind, terms.ite(condition, *numeric.of_one_sort(terms, then.term, otherwise.term)))
+    if kinds <= {Kind.MEMBER, Kind.ENUM} and then.type != otherwise.type:
+        # The members that it can be, which convert by name to the enum that they meet.
+        members = [name for each in (then.type, otherwise.type) for name in each.members or [each.name]]
+        shared = tuple(dict.fromkeys(members))
+        kind = Type(Kind.ENUM, members=shared, limits=(0, len(shared) - 1))
+        then, otherwise = (convert(scope, each, kind, span) for each in (then, otherwise))
+    if then.type != otherwise.type or Kind.STRING in kinds:
+        message = f"the two sides need one type, but are {then.type} and {otherwise.type}"
+        return mismatch(scope, span, message, then.type, otherwise.type)
+    return Value(then.type, terms.ite(condition, then.term, otherwise.term))

@@ -9,7 +9,7 @@ from cyclone_py.syntax import tree
 
 _SWITCH = ("true or false", {"true": True, "false": False})
 _SPELLINGS: dict[str, tuple[str, dict[str, Any]]] = {
-    **dict.fromkeys(("trace", "detect", "debug", "log"), _SWITCH),
+    **dict.fromkeys(("trace", "detect", "debug", "log", "deadlock"), _SWITCH),
     "output": ('"trace" or "dot"', {'"trace"': "trace", '"dot"': "dot"}),
     "bvdisplay": ("'d', 'b', 'o' or 'h'", {f"'{base}'": base for base in "dboh"}),
 }

@@ -2,42 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeAlias
+from math import inf
 
 from cyclone_py import limits
-from cyclone_py.diagnostics import Code, Problems, did_you_mean
-from cyclone_py.model.core import NOWHERE, Role, Variable
+from cyclone_py.diagnostics import Code, Edit, Problems
+from cyclone_py.model import hints
+from cyclone_py.model.core import NOWHERE, Channel, Check, Role, Variable
+from cyclone_py.model.meanings import ERROR, Family, Instance, Meaning, Namespace, Value
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
 from cyclone_py.terms.build import Terms
-from cyclone_py.terms.term import FALSE, Term, variable
-from cyclone_py.terms.types import ERROR_TYPE, Type
-
-
-class Value(NamedTuple):
-    """An int that involves `**` may have a real term, since its value is the real power."""
-
-    type: Type
-    term: Term
-
-
-ERROR = Value(ERROR_TYPE, FALSE)
-
-
-class Function(NamedTuple):
-    syntax: tree.Function
-    parameters: tuple[Type, ...]
-    result: Type
-    # Why it is not pure, if it is not.
-    impurity: str | None
-    is_sound: bool
-
-
-class Record(NamedTuple):
-    fields: dict[str, Variable]
-
-
-Meaning: TypeAlias = Variable | Function | Record | Type
+from cyclone_py.terms.term import Term, variable
+from cyclone_py.terms.types import BOOL_TYPE, Type
 
 
 def span_of(syntax: Spanned) -> Span:
@@ -48,77 +24,143 @@ class Scope:
     def __init__(self, problems: Problems, spec: tree.Spec, check_time: Callable[[], None]) -> None:
         self.problems = problems
         self.terms = Terms()
-        self.globals: dict[str, Meaning] = {}
+        self.globals = Namespace(spec.declarations)
         self.locals: dict[str, Variable] = {}
+        self.families: dict[str, Family] = {}
+        # The machine whose code is being lowered. All code of a plain graph is in its one machine.
+        self.instance: Instance | None = None
+        self.enum_members: dict[str, None] = {}
+        # The graph's own variables and constants; an instance keeps its own.
         self.variables: list[Variable] = []
+        self.channels: list[Channel] = []
         self.starting: dict[Term, Term] = {}
-        self.initial_copies: dict[str, Variable] = {}
+        # What reading a variable's `where` checks, by its cell.
+        self.where_readings: dict[Term, tuple[Check, ...]] = {}
+        self.deadlock = variable("deadlock", BOOL_TYPE, NOWHERE)
         self.operation_types: dict[tuple[int, int], str] = {}
         # Each division that may be by zero, under the node, edge or claim that is being lowered.
         self.divisions: dict[Span, dict[Span, None]] = {}
         self.owner = NOWHERE
-        # Where each global is declared, to tell a name used too early from an unknown one.
-        self.declared_at = {name.text: name.start for item in reversed(spec.declarations) for name in _declared(item)}
-        # How many calls are being inlined. Their code was checked when it was declared.
+        # The hidden variables behind `initial` and `old`, and the cell or test that each of their cells follows.
+        self.copies: list[Variable] = []
+        self.initial_cells: dict[Term, Term] = {}
+        self.old_cells: dict[Term, Term] = {}
+        # How many calls are being inlined. Their code was checked before.
         self.inlining = 0
+        # A function sees only what is declared before this offset.
+        self._horizon: float = inf
         self._skipped_words = spec.skipped_words
         self._check_time = check_time
         self._expansion = 0
 
-    def report(self, code: Code, span: Spanned, message: str) -> Value:
+    def report(self, code: Code, span: Spanned, message: str, edit: Edit | None = None) -> Value:
         if not self.inlining:
-            self.problems.add(code, span, message)
+            self.problems.add(code, span, message, edit)
         return ERROR
 
-    def unknown(self, kind: str, name: tree.Name, candidates: Iterable[str]) -> None:
-        if name.text not in self._skipped_words:
-            self.report(
-                Code.UNKNOWN_NAME,
-                name,
-                f"unknown {kind} '{name.text}'" + did_you_mean(name.text, [*candidates, *sorted(self._skipped_words)]),
-            )
+    def unknown(self, kind: str, name: tree.Name, candidates: Iterable[str], hint: hints.Hint | None = None) -> None:
+        if name.text in self._skipped_words:
+            return
+        advice, mend = hint or hints.spelling(name.text, [*candidates, *sorted(self._skipped_words)])
+        self.report(
+            Code.UNKNOWN_NAME, name, f"unknown {kind} '{name.text}'{advice}", Edit(name, mend) if mend else None
+        )
 
-    def lookup(self, name: tree.Name, kind: str = "name") -> Meaning | None:
-        found = self.locals.get(name.text) or self.globals.get(name.text)
-        if found is None and name.text in self.declared_at:
-            line = self.problems.source.line_of(self.declared_at[name.text])
+    # Data names
+
+    @property
+    def _namespaces(self) -> tuple[Namespace, ...]:
+        return (self.instance.names, self.globals) if self.instance else (self.globals,)
+
+    def find(self, name: str) -> Meaning | None:
+        """What the name means here, if anything. A machine's own name hides the graph's."""
+        if name in self.locals:
+            return self.locals[name]
+        for names in self._namespaces:
+            if name in names.meanings and names.offsets[name] < self._horizon:
+                return names.meanings[name]
+        return None
+
+    def is_declared(self, name: str) -> bool:
+        """Whether it is in view, or will be."""
+        return name in self.locals or any(name in names.offsets for names in self._namespaces)
+
+    def lookup(self, name: tree.Name, kind: hints.Sought = hints.Sought.VALUE) -> Meaning | None:
+        """Reports a name that means nothing here."""
+        found = self.find(name.text)
+        if found is not None:
+            return found
+        if offsets := [names.offsets[name.text] for names in self._namespaces if name.text in names.offsets]:
+            line = self.problems.source.line_of(offsets[0])
             message = f"'{name.text}' cannot be used until its declaration on line {line} is complete"
             self.report(Code.UNKNOWN_NAME, name, message)
-        elif found is None:
-            members = [f"#{member}" for each in self.variables for member in each.type.members]
-            self.unknown(kind, name, [*self.locals, *self.globals, *members])
-        return found
+        else:
+            known = [*self.locals, *(each for names in self._namespaces for each in names.meanings)]
+            hint = hints.unknown_name(name.text, kind, self.enum_members, self.families, self.instance)
+            self.unknown(kind, name, known, hint)
+        return None
 
     def declare(self, name: tree.Name, meaning: Meaning) -> None:
-        if name.text in self.globals:
-            line = self.problems.source.line_of(self.declared_at[name.text])
+        names = self.instance.names if self.instance and self.instance.name else self.globals
+        if name.text in names.meanings:
+            line = self.problems.source.line_of(names.offsets[name.text])
             self.report(Code.DUPLICATE, name, f"'{name.text}' is already declared on line {line}")
         else:
-            self.globals[name.text] = meaning
+            names.meanings[name.text], names.offsets[name.text] = meaning, name.start
+
+    def qualified(self, name: str) -> str:
+        return self.instance.qualified(name) if self.instance else name
+
+    def keep(self, name: str, declared: Variable) -> None:
+        """Make the variable part of the model. `name` is not qualified."""
+        if self.instance and self.instance.name:
+            self.instance.variables[name] = declared
+        else:
+            self.variables.append(declared)
+
+    def all_variables(self) -> list[Variable]:
+        return [*self.variables, *(each for family in self.families.values() for each in family.variables())]
 
     def bind(self, name: tree.Name, kind: Type, term: Term, role: Role) -> None:
-        """Name a pick, or the value of a `for` or a quantifier."""
-        if name.text in self.locals or name.text in self.globals:
+        """Name a pick, a received value, or the value of a `for` or a quantifier."""
+        if self.find(name.text):
             self.report(Code.DUPLICATE, name, f"'{name.text}' is already in use; a bound name may not hide another")
         self.locals[name.text] = Variable(name.text, kind, (), (term,), role)
 
+    @property
+    def is_in_family(self) -> bool:
+        """Whether the code is lowered for each of several instances, so that a range may be empty in some."""
+        return self.instance is not None and self.instance.family.domain is not None
+
     @contextmanager
-    def nested(self, *, hide_locals: bool = False) -> Iterator[None]:
+    def nested(self) -> Iterator[None]:
         outer = self.locals
-        self.locals = {} if hide_locals else dict(outer)
+        self.locals = dict(outer)
         yield
         self.locals = outer
 
-    def initial_copy(self, original: Variable) -> Variable:
-        """The hidden variable that keeps a starting value for `initial`."""
-        if original.name not in self.initial_copies:
-            cells = [
-                variable(f"initial({cell.value.name})", original.type, cell.value.span, self.starting[cell].bounds)
-                for cell in original.cells
-            ]
-            copy = Variable(f"initial({original.name})", original.type, original.dimensions, tuple(cells), Role.FIXED)
-            self.initial_copies[original.name] = copy
-        return self.initial_copies[original.name]
+    @contextmanager
+    def within(self, instance: Instance | None, horizon: float = inf) -> Iterator[None]:
+        """See the names of this machine, and no locals."""
+        outer = self.locals, self.instance, self._horizon
+        self.locals, self.instance, self._horizon = {}, instance, horizon
+        yield
+        self.locals, self.instance, self._horizon = outer
+
+    # Machines and their nodes
+
+    def family(self, name: tree.Name) -> Family | None:
+        if name.text not in self.families:
+            self.unknown("machine", name, self.families)
+        return self.families.get(name.text)
+
+    def node(self, family: Family, name: tree.Name) -> int | None:
+        """The node's number within an instance."""
+        if name.text not in family.nodes:
+            self.unknown("node", name, family.nodes)
+        return family.nodes.get(name.text)
+
+    # Limits
 
     def foresee(self, copies: int, span: Spanned) -> None:
         """Refuse now what would be refused after the work of expanding it."""
@@ -132,7 +174,3 @@ class Scope:
         if self._expansion > limits.EXPANSION:
             message = f"the spec expands past the limit of {limits.EXPANSION:,} parts here"
             raise self.problems.fatal(Code.LIMIT, span, message)
-
-
-def _declared(item: tree.Declaration) -> list[tree.Name]:
-    return [each.name for each in item.declarators] if isinstance(item, tree.Variables) else [item.name]

@@ -1,84 +1,125 @@
 """Lowers statements and inlines calls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
-from cyclone_py.diagnostics import Code
+from cyclone_py.diagnostics import Code, Edit
 from cyclone_py.model import operators
+from cyclone_py.model.calls import BuiltIn, Calls
 from cyclone_py.model.core import Check, CheckKind, Role
-from cyclone_py.model.expressions import CLAIM, FUNCTION, Expressions
+from cyclone_py.model.expressions import CLAIMS, STEPS
 from cyclone_py.model.frame import Place
-from cyclone_py.model.scope import ERROR, Function, Value, span_of
-from cyclone_py.source import Spanned
+from cyclone_py.model.meanings import ERROR, Array, Context, Effect, Function, Signature, Value
+from cyclone_py.model.scope import span_of
+from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
-from cyclone_py.terms.term import FALSE, TRUE, Term
-from cyclone_py.terms.types import ERROR_TYPE, INT_TYPE, Kind, Type
+from cyclone_py.syntax.kinds import ASSIGNMENTS, UnaryOperator
+from cyclone_py.terms.term import FALSE, TRUE, Term, variable
+from cyclone_py.terms.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, Kind, Type
 
 _PARTS_PER_CALL = 10
+# What a call of a function without a result gives.
+_DONE = Value(BOOL_TYPE, TRUE)
+_SWAPPED = {UnaryOperator.PLUS: "+=", UnaryOperator.MINUS: "-="}
 
 
-class Statements(Expressions):
+class Statements(Calls):
     def run(self, block: tree.Block) -> None:
-        for statement in block:
-            if self.copying:
-                self.scope.expand(1, statement)
-            self._statement(statement)
-            self._apply_increments()
+        is_conditioned = self.frame.reads_written
+        with self.scope.nested():
+            for statement in block:
+                if self.copying:
+                    self.scope.expand(1, statement)
+                self._statement(statement)
+                self._apply_increments()
+                self.frame.reads_written = is_conditioned
 
     def _statement(self, statement: tree.Statement) -> None:
-        if isinstance(statement, tree.Assign):
-            self.assign(statement)
-        elif isinstance(statement, tree.If):
-            self._if(statement)
-        elif isinstance(statement, tree.For):
-            self._for(statement)
-        elif isinstance(statement, tree.Return):
-            self.scope.report(Code.MISPLACED, statement, "'return' is only the last statement of a function")
-        elif isinstance(statement, tree.Variables):
-            place = "before a function's statements" if self.context == FUNCTION else "before the nodes"
-            self.scope.report(Code.MISPLACED, statement, f"declare variables {place}")
-            for each in statement.declarators:
-                self.scope.locals[each.name.text] = self.frame.local(each.name.text, ERROR_TYPE, each.name, FALSE)
-        elif not isinstance(statement, tree.Broken):
-            self._expression(statement)
+        match statement:
+            case tree.Assign():
+                self.assign(statement)
+            case tree.If():
+                arms = [
+                    (partial(self._condition, test), partial(self.run, block)) for test, block in statement.branches
+                ]
+                self.frame.ladder(arms, partial(self.run, statement.otherwise))
+            case tree.For():
+                self._for(statement)
+            case tree.Return():
+                self.scope.report(Code.MISPLACED, statement, "'return' is only the last statement of a function")
+            case tree.Variables() if self.context is Context.BLOCK:
+                self.declare_locals((statement,))
+            case tree.Variables():
+                place = "before a function's statements" if self.context is Context.FUNCTION else "before the nodes"
+                self.scope.report(Code.MISPLACED, statement, f"declare variables {place}")
+                for each in statement.declarators:
+                    self.scope.locals[each.name.text] = self.frame.local(each.name.text, ERROR_TYPE, each.name, FALSE)
+            case tree.Broken():
+                pass
+            case tree.Call() if self.has_no_result(statement):
+                self.declared_call(statement, is_statement=True)
+            case _:
+                self._expression(statement)
+
+    def has_no_result(self, call: tree.Call) -> bool:
+        function = self.scope.find(call.name.text)
+        return isinstance(function, Function) and function.syntax.result is None
 
     def _expression(self, syntax: tree.Expr) -> None:
         value = self.value(syntax)
-        is_effect = _is_fresh(syntax) or (isinstance(syntax, tree.Unary) and len(syntax.operator) == 2)
-        if is_effect or value is ERROR:
+        if value is ERROR or _is_fresh(syntax) or (isinstance(syntax, tree.Unary) and syntax.operator in STEPS):
             return
         if value.type.kind is not Kind.BOOL:
             message = f"a statement is an assignment or a bool constraint, and this is {value.type}"
             self.scope.report(Code.TYPE, syntax, message)
-            return
-        self.frame.impurity = self.frame.impurity or "has a constraint"
-        self.frame.require(Check(CheckKind.CONSTRAINT, value.term, span_of(syntax)))
+        elif self.context is Context.BLOCK:
+            message = "an assign block takes no constraint; put the test in the edge's guard, or assign with '='"
+            self.scope.report(Code.MISPLACED, syntax, message)
+        else:
+            self.frame.effects.add(Effect.CONSTRAINT)
+            check = Check(CheckKind.CONSTRAINT, value.term, span_of(syntax), follows_write=self.frame.reads_written)
+            self.frame.require(check)
 
     def assign(self, syntax: tree.Assign) -> None:
         if _is_fresh(syntax.target):
             self.value(syntax.target)
             self.value(syntax.value)
-            self.scope.report(
-                Code.NO_EFFECT, syntax, "an assignment to fresh(...) is dropped; the variable gets any value"
-            )
+            message = "an assignment to fresh(...) is dropped; the variable gets any value"
+            self.scope.report(Code.NO_EFFECT, syntax, message)
             return
-        place = self.place(syntax.target, writing=True)
-        old = self.read(place) if place and syntax.operator != "=" else ERROR
-        value = self.value(syntax.value)
-        if syntax.operator != "=":
-            value = operators.binary(self.scope, syntax.operator[:-1], old, value, syntax)
-        if place:
-            self._store(place, value, syntax)
+        place, operator = self.place(syntax.target, writing=True), ASSIGNMENTS[syntax.operator]
+        if operator:
+            old = self.single(self.read(place), syntax.target) if place else ERROR
+            value: Value | Array = operators.binary(self.frame, operator, old, self.value(syntax.value), syntax)
+        else:
+            value = self.operand(syntax.value)
+            self._warn_of_swapped_sign(syntax)
+        if place and isinstance(value, Array) and place.open_dimensions:
+            if self.has_shape(value, place.open_dimensions, syntax):
+                for cell, term in zip(place.cells(self.terms), value.terms):
+                    self._store(cell, Value(value.type, term), syntax)
+        elif place:
+            self._store(place, self.single(value, syntax.value), syntax)
 
-    def step(self, place: Place, sign: str) -> None:
+    def _warn_of_swapped_sign(self, syntax: tree.Assign) -> None:
+        """`x =+ 1`, spaced like `x += 1`."""
+        signs = Span(syntax.value.start - 1, syntax.value.start + 1)
+        written = self.scope.problems.source.text[signs.start : signs.end + 1]
+        for sign, meant in _SWAPPED.items():
+            if written == f"={sign} ":
+                message = f"'={sign}' assigns a signed value; did you mean '{meant}'?"
+                self.scope.report(Code.SWAPPED_SIGN, signs, message, Edit(signs, meant))
+
+    def step(self, place: Place, operator: UnaryOperator) -> None:
         """Add or subtract 1."""
-        value = operators.unary(self.scope, sign * 2, self.read(place), place.span)
+        value = operators.unary(self.scope, operator, self.single(self.read(place), place.span), place.span)
         one = Value(INT_TYPE, self.terms.const(1))
-        self._store(place, operators.binary(self.scope, sign, value, one, place.span), place.span)
+        self._store(place, operators.binary(self.frame, STEPS[operator], value, one, place.span), place.span)
 
     def _store(self, place: Place, value: Value, span: Spanned) -> None:
         target = place.variable
         if target.role is Role.VARIABLE:
-            self.frame.impurity = "writes a global"
+            self.frame.effects.add(Effect.WRITE)
         value = operators.convert(self.scope, value, target.type, span)
         if value is not ERROR:
             term = self.frame.fitted(value.term, target.type, target.name, span)
@@ -87,28 +128,14 @@ class Statements(Expressions):
 
     def _apply_increments(self) -> None:
         increments, self.increments = self.increments, []
-        for place, sign in increments:
-            self.step(place, sign)
+        for place, operator, when in increments:
+            written = self.frame.branch(when, partial(self.step, place, operator))
+            self.frame.commit(self.frame.merge(when, written, {}))
 
-    def _if(self, syntax: tree.If) -> None:
-        frame, arms = self.frame, []
-
-        def ladder() -> None:
-            for test, block in syntax.branches:
-                condition = self.truth(test)
-                self._apply_increments()
-                arms.append((condition, frame.pending() | frame.branch(condition, self._runner(block))))
-                frame.narrow(self.terms.not_(condition))
-            self.run(syntax.otherwise)
-
-        written = frame.branch(TRUE, ladder)
-        for condition, then in reversed(arms):
-            written = frame.merge(condition, then, written)
-        for cell, value in written.items():
-            frame.set(cell, value)
-
-    def _runner(self, block: tree.Block) -> Callable[[], None]:
-        return lambda: self.run(block)
+    def _condition(self, syntax: tree.Expr) -> Term:
+        condition = self.truth(syntax)
+        self._apply_increments()
+        return condition
 
     def _for(self, syntax: tree.For) -> None:
         domain = self.domain_of(syntax.binding.domain)
@@ -119,47 +146,69 @@ class Statements(Expressions):
             if is_real:
                 self.run(syntax.body)
             else:
-                self.frame.branch(FALSE, self._runner(syntax.body))
+                self.frame.branch(FALSE, partial(self.run, syntax.body))
 
     # Functions
 
-    def inline(self, function: Function, arguments: list[Term], call: tree.Call) -> Term | None:
-        if self.context == CLAIM and function.impurity == "writes a global":
-            message = f"'{call.name.text}' writes a global, which {CLAIM} forgets once it has been read"
+    def signature(self, function: Function) -> Signature:
+        """Checks the body once, on unknown arguments."""
+        if function.signature is None:
+            syntax, scope, errors = function.syntax, self.scope, self.scope.problems.errors
+            inlining, scope.inlining = scope.inlining, 0
+            with scope.within(function.home, syntax.start):
+                trial = Statements(scope, Context.FUNCTION)
+                parameters = tuple(trial.local_type(each.domain) for each in syntax.parameters)
+                result = trial.local_type(syntax.result) if syntax.result else None
+                names = [each.name for each in syntax.parameters]
+                unknowns = [variable(name.text, kind, span_of(name)) for name, kind in zip(names, parameters)]
+                value = trial._function_body(syntax, Signature(parameters, result, frozenset(), True), unknowns, names)
+            scope.inlining = inlining
+            is_sound = errors == scope.problems.errors and value is not ERROR
+            function.signature = Signature(parameters, result, frozenset(trial.frame.effects), is_sound)
+        return function.signature
+
+    def inline(self, function: Function, arguments: list[Term], call: tree.Call) -> Value:
+        signature = self.signature(function)
+        if self.context in CLAIMS and Effect.WRITE in signature.effects:
+            message = f"'{call.name.text}' writes a global, which {self.context} forgets once it has been read"
             self.scope.report(Code.NO_EFFECT, call, message)
-        saved = self.context, self.in_quantifier, self.increments, self.frame.open_chains
-        self.context, self.in_quantifier, self.increments = FUNCTION, False, []
-        if function.impurity:
+        saved = self.context, self.enclosure, self.increments, self.chosen, self.frame.open_chains
+        self.context, self.enclosure, self.increments, self.chosen = Context.FUNCTION, None, [], TRUE
+        if signature.effects:
             # Its effects happen whatever the left side of a connective decides, so its faults count too.
             self.frame.open_chains = []
         self.scope.expand(_PARTS_PER_CALL, call)
         self.scope.inlining += 1
         self.copying += 1
-        result = self.function_body(function, arguments, call.arguments)
+        with self.scope.within(function.home, function.syntax.start):
+            result = self._function_body(function.syntax, signature, arguments, call.arguments)
         self.copying -= 1
         self.scope.inlining -= 1
-        self.context, self.in_quantifier, self.increments, self.frame.open_chains = saved
+        self.context, self.enclosure, self.increments, self.chosen, self.frame.open_chains = saved
         return result
 
-    def function_body(self, function: Function, arguments: list[Term], spans: Sequence[Spanned]) -> Term | None:
-        """The result, or None after an error."""
-        syntax, frame = function.syntax, self.frame
-        with self.scope.nested(hide_locals=True):
-            for parameter, kind, argument, span in zip(syntax.parameters, function.parameters, arguments, spans):
-                self._declare_local(parameter.name, kind, frame.fitted(argument, kind, parameter.name.text, span))
-            rest = self.declare_locals(syntax.body)
-            last = rest[-1] if rest else None
-            self.run(rest[:-1] if isinstance(last, tree.Return) else rest)
-            if not isinstance(last, tree.Return):
-                if not any(isinstance(each, tree.Broken | tree.Return) for each in rest):
-                    self.scope.report(Code.MISPLACED, syntax.name, "a function ends with 'return'")
-                return None
-            value = self.typed(last.value, function.result)
-            if value is ERROR:
-                return None
-            result = frame.fitted(value.term, function.result, f"the result of {syntax.name.text}", last)
-            self._apply_increments()
-            return result
+    def _function_body(
+        self, syntax: tree.Function, signature: Signature, arguments: list[Term], spans: Sequence[Spanned]
+    ) -> Value:
+        frame, result = self.frame, signature.result
+        for parameter, kind, argument, span in zip(syntax.parameters, signature.parameters, arguments, spans):
+            self._declare_local(parameter.name, kind, frame.fitted(argument, kind, parameter.name.text, span))
+        rest = self.declare_locals(syntax.body)
+        last = rest[-1] if rest else None
+        self.run(rest[:-1] if isinstance(last, tree.Return) else rest)
+        if not isinstance(last, tree.Return):
+            if result and not any(isinstance(each, tree.Broken | tree.Return) for each in rest):
+                self.scope.report(Code.MISPLACED, syntax.name, "a function ends with 'return'")
+            return ERROR if result else _DONE
+        if result is None:
+            message = f"'{syntax.name.text}' has no result; give it a type, as in 'function {syntax.name.text}: int'"
+            return self.scope.report(Code.MISPLACED, last, message)
+        value = self.typed(last.value, result)
+        if value is ERROR:
+            return ERROR
+        term = frame.fitted(value.term, result, f"the result of {syntax.name.text}", last)
+        self._apply_increments()
+        return Value(result.unranged, term)
 
     def declare_locals(self, block: tree.Block) -> tree.Block:
         """Declare the block's leading variables, and return the rest of it."""
@@ -173,21 +222,26 @@ class Statements(Expressions):
         return ()
 
     def _local(self, syntax: tree.Declarator, kind: Type, is_constant: bool) -> None:
-        name, initialiser = syntax.name, syntax.value
+        name, initialiser, is_conditioned = syntax.name, syntax.value, self.frame.reads_written
         if syntax.sizes or syntax.where or is_constant or isinstance(initialiser, tree.ListValue):
             value = self.scope.report(Code.MISPLACED, name, "a local cannot be constant, be an array or have a where")
         elif initialiser:
             value = self.typed(initialiser, kind)
+        elif self.context is Context.BLOCK:
+            message = f"a local of an assign block needs a value; for any value, write 'select {name.text} : ...;'"
+            value = self.scope.report(Code.MISPLACED, name, message)
         else:
-            self.frame.impurity = self.frame.impurity or "has a free local"
+            self.frame.effects.add(Effect.CHOICE)
             value = Value(kind, self.frame.choose(name.text, kind, name))
         term = FALSE if value is ERROR else self.frame.fitted(value.term, kind, name.text, name)
         self._declare_local(name, value.type, term)
         self._apply_increments()
+        self.frame.reads_written = is_conditioned
 
     def _declare_local(self, name: tree.Name, kind: Type, value: Term) -> None:
         if name.text in self.scope.locals:
-            self.scope.report(Code.DUPLICATE, name, f"'{name.text}' is already declared in this function")
+            where = "on this edge" if self.context is Context.BLOCK else "in this function"
+            self.scope.report(Code.DUPLICATE, name, f"'{name.text}' is already declared {where}")
         self.scope.locals[name.text] = self.frame.local(name.text, kind, name, value)
 
     def stored_type(self, syntax: tree.TypeName) -> Type:
@@ -199,10 +253,10 @@ class Statements(Expressions):
     def local_type(self, syntax: tree.TypeName) -> Type:
         """The type of a constant, parameter, result or local."""
         if syntax.name.text in ("enum", "string"):
-            hint = "; give the enum a name with typedef" * (syntax.name.text == "enum")
+            hint = "; give the enum a name with typedef" if syntax.members else ""
             return self.scope.report(Code.TYPE, syntax, f"only a variable can be of type {syntax.name.text}{hint}").type
         return self.stored_type(syntax)
 
 
 def _is_fresh(syntax: tree.Expr) -> bool:
-    return isinstance(syntax, tree.Call) and syntax.name.text == "fresh"
+    return isinstance(syntax, tree.Call) and syntax.name.text == BuiltIn.FRESH

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code
+from cyclone_py.model.hints import Sought
 from cyclone_py.model.scope import Scope
 from cyclone_py.syntax import tree
 from cyclone_py.terms.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, REAL_TYPE, STRING_TYPE, Kind, Type
@@ -15,9 +16,12 @@ def named_type(scope: Scope, syntax: tree.TypeName, constant: Callable[[tree.Exp
     name, count = syntax.name.text, len(syntax.arguments)
     if name == "enum":
         members = tuple(member.text for member in syntax.members)
-        for position, member in enumerate(syntax.members):
-            if members.index(member.text) < position:
+        seen: dict[str, None] = {}
+        for member in syntax.members:
+            if member.text in seen:
                 scope.report(Code.DUPLICATE, member, f"'{member.text}' is already a member")
+            seen[member.text] = None
+        scope.enum_members |= seen
         return Type(Kind.ENUM, members=members, limits=(0, len(members) - 1))
     if name in _PLAIN_TYPES and not count:
         return _PLAIN_TYPES[name]
@@ -34,7 +38,7 @@ def named_type(scope: Scope, syntax: tree.TypeName, constant: Callable[[tree.Exp
     if count or name in ("bv", "char"):
         hints = {"int": "write int[lo,hi]", "bv": "write bv[width]", "scalar": "a scalar set needs a typedef"}
         return scope.report(Code.TYPE, syntax, hints.get(name, "'char' is not a type")).type
-    found = scope.lookup(syntax.name, "type")
+    found = scope.lookup(syntax.name, Sought.TYPE)
     if found and not isinstance(found, Type):
         scope.report(Code.TYPE, syntax, f"'{name}' is not a type")
     return found if isinstance(found, Type) else ERROR_TYPE

@@ -128,6 +128,10 @@ def checks_grammar() -> pp.ParserElement:
     return _finish(build(entry + many(entry), "'check'", lambda first, more: (first, *more)) + _tail(""))
 
 
+def value_grammar() -> pp.ParserElement:
+    return _finish(shared_parts().expression - pp.StringEnd().set_name("the end of the value"))
+
+
 def _tail(closing: str) -> pp.ParserElement:
     """The end of the file. A fault here is kept as a Broken node, so that earlier ones are not lost."""
     end = pp.StringEnd().set_name("the end of the file")

@@ -13,7 +13,7 @@ from cyclone_py.source import Span
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.elements import WORD, error_of
 from cyclone_py.syntax.errors import SyntaxErrors
-from cyclone_py.syntax.grammar import MachineBlock, checks_grammar, spec_grammar
+from cyclone_py.syntax.grammar import MachineBlock, checks_grammar, spec_grammar, value_grammar
 from cyclone_py.syntax.lexical import clean_text
 
 # The rank of each kind of item; declarations have rank 0.
@@ -89,6 +89,12 @@ def _machine(block: MachineBlock, problems: Problems) -> tree.Machine:
     return block.heading._replace(
         declarations=_declarations(items), nodes=_only(items, tree.Node), edges=_only(items, tree.Edge)
     )
+
+
+def parse_value(problems: Problems) -> tree.Expr:
+    """Read a text that is one expression. Raises SpecError."""
+    value: tree.Expr = _Reader(problems).run(value_grammar())[0]
+    return value
 
 
 def parse_checks(problems: Problems) -> tuple[tree.Requirement, ...]:
