@@ -46,6 +46,7 @@ class Code(StrEnum):
     CHAINED_IMPLICATION = "W012"
     SWAPPED_SIGN = "W013"
     UNMATCHED_SYNC = "W014"
+    DEAD_END = "W015"
 
 
 class Severity(StrEnum):
