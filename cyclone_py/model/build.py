@@ -10,6 +10,7 @@ from cyclone_py.model.declarations import Declarations
 from cyclone_py.model.defines import Defines
 from cyclone_py.model.goal import GoalLowering
 from cyclone_py.model.graph import Graph
+from cyclone_py.model.index import SymbolIndex
 from cyclone_py.model.lints import lint
 from cyclone_py.model.machines import declare_all
 from cyclone_py.model.options import read_options
@@ -39,9 +40,11 @@ def lower(
     problems: Problems,
     check_time: Callable[[], None] = lambda: None,
     defines: Mapping[str, str] = _NO_DEFINES,
+    index: SymbolIndex | None = None,
 ) -> Model:
+    """`index` learns what each name means, even if this raises SpecError."""
     try:
-        model = _lower(spec, Scope(problems, spec, check_time), defines)
+        model = _lower(spec, Scope(problems, spec, check_time, index or SymbolIndex()), defines)
     except RecursionError:
         raise problems.fatal(Code.LIMIT, spec.name, "calls and brackets together nest too deeply") from None
     except TooLarge:

@@ -206,6 +206,7 @@ class Calls(Expressions):
                 advice = "; keep an array's size in a constant" if is_array else ""
                 self.scope.report(Code.TYPE, name, f"'{name.text}' is not a channel{advice}")
             return None
+        self.scope.index.refer(name, found.channel.span.start)
         dimensions = found.channel.dimensions
         if any(each.kind is Kind.ERROR for each in (*dimensions, *found.channel.types)):
             return None

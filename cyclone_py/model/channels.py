@@ -7,6 +7,7 @@ from math import prod
 from cyclone_py.diagnostics import Code
 from cyclone_py.model.core import Channel, Role, Sync, Variable, vacant
 from cyclone_py.model.frame import Frame
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.meanings import ERROR, Context, DeclaredChannel
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
@@ -82,5 +83,5 @@ def _received(scope: Scope, name: tree.Expr, kind: Type) -> Term:
         message = f"a receive makes new names, and '{name.text}' is in use; write '?(v); assign {name.text} = v;'"
         scope.report(Code.DUPLICATE, name, message)
     unknown = variable(name.text, kind, span_of(name))
-    scope.bind(name, kind, unknown, Role.PICK)
+    scope.bind(name, kind, unknown, SymbolKind.RECEIVED)
     return unknown

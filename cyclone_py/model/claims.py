@@ -31,8 +31,11 @@ def declared_claims(scope: Scope, spec: tree.Spec, *, tests_deadlock: bool) -> t
         else:
             claims[name] = lower_claim(scope, ClaimMode.INVARIANT, each.name, each.claim, each.nodes)
     known = [*claims, DEADLOCK] if tests_deadlock else list(claims)
+    offsets = {each.name.text: each.name.start for each in written}
     for chosen in spec.goal.query.invariants if spec.goal else ():
-        if chosen.text not in known:
+        if chosen.text in offsets:
+            scope.index.refer(chosen, offsets[chosen.text])
+        elif chosen.text not in known:
             hint = hints.Hint("; 'option-deadlock = true;' turns it on") if chosen.text == DEADLOCK else None
             scope.unknown("invariant or property" if spec.properties else "invariant", chosen, known, hint)
     return tuple(claims.values())

@@ -9,6 +9,7 @@ from cyclone_py.model import operators
 from cyclone_py.model.channels import cell_names, with_buffer
 from cyclone_py.model.core import Channel, Check, CheckKind, Role, Variable
 from cyclone_py.model.defines import Defines
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.meanings import ERROR, Array, Context, DeclaredChannel, Effect, Function, Record, Value
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
@@ -31,21 +32,23 @@ class Declarations:
         match syntax:
             case tree.Variables():
                 kind = (self.setup.local_type if syntax.constant else self.setup.stored_type)(syntax.type)
+                symbol = SymbolKind.CONSTANT if syntax.constant else SymbolKind.VARIABLE
                 for each in syntax.declarators:
-                    scope.declare(each.name, self._variable(each.name.text, each, kind, syntax.constant))
+                    scope.declare(each.name, self._variable(each.name.text, each, kind, syntax.constant), symbol)
             case tree.Record():
-                scope.declare(syntax.name, self._record(syntax))
+                scope.declare(syntax.name, self._record(syntax), SymbolKind.RECORD)
             case tree.Typedef():
-                scope.declare(syntax.name, self._typedef(syntax))
+                scope.declare(syntax.name, self._typedef(syntax), SymbolKind.TYPE)
             case tree.Function():
                 self._functions.append(Function(syntax, scope.instance))
-                scope.declare(syntax.name, self._functions[-1])
+                scope.declare(syntax.name, self._functions[-1], SymbolKind.FUNCTION)
             case tree.Channels():
                 if scope.instance and scope.instance.name:
                     scope.report(Code.MISPLACED, syntax, "declare channels in the graph, before the machines")
                 for channel in syntax.channels:
                     scope.channels.append(self._channel(channel))
-                    scope.declare(channel.name, DeclaredChannel(len(scope.channels) - 1, scope.channels[-1]))
+                    declared = DeclaredChannel(len(scope.channels) - 1, scope.channels[-1])
+                    scope.declare(channel.name, declared, SymbolKind.CHANNEL)
             case _:
                 assert_never(syntax)
 
@@ -64,7 +67,9 @@ class Declarations:
                 if each.name.text in fields:
                     self.scope.report(Code.DUPLICATE, each.name, f"'{each.name.text}' is already a field")
                 fields[each.name.text] = self._variable(f"{syntax.name.text}.{each.name.text}", each, kind, False)
-        return Record(fields)
+                self.scope.index.declare(each.name, SymbolKind.FIELD, fields[each.name.text])
+        offsets = {each.name.text: each.name.start for group in syntax.fields for each in group.declarators}
+        return Record(fields, offsets)
 
     def _typedef(self, syntax: tree.Typedef) -> Type:
         written = syntax.type
@@ -180,7 +185,7 @@ class Declarations:
 
     def _where(self, declared: Variable, name: tree.Name, syntax: tree.Expr) -> Check:
         with self.scope.nested():
-            self.scope.locals[name.text] = declared._replace(role=Role.LOCAL)
+            self.scope.name_locally(name, declared._replace(role=Role.LOCAL))
             inner = Statements(self.scope, Context.WHERE)
             holds = inner.truth(syntax)
         if any(check.is_fault for check in inner.frame.checks):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from cyclone_py.diagnostics import Code, Diagnostic, Problems, SpecError, did_you_mean
+from cyclone_py.model.index import SymbolIndex
 from cyclone_py.model.meanings import Context
 from cyclone_py.model.scope import Scope
 from cyclone_py.model.statements import Statements
@@ -52,7 +53,9 @@ class Defines:
     def _evaluated(self, problems: Problems, kind: Type) -> Term:
         """The value is a text of its own, which sees none of the spec's names."""
         syntax = parse_value(problems)
-        code = Statements(Scope(problems, self._spec._replace(declarations=()), lambda: None), Context.CONSTANT)
+        code = Statements(
+            Scope(problems, self._spec._replace(declarations=()), lambda: None, SymbolIndex()), Context.CONSTANT
+        )
         value = code.typed(syntax, kind)
         if not problems.errors:
             value = value._replace(term=code.frame.fitted(value.term, kind.unranged, "it", syntax))

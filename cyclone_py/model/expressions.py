@@ -7,8 +7,8 @@ from typing import NamedTuple, assert_never
 
 from cyclone_py.diagnostics import Code, Edit
 from cyclone_py.model import hints, operators
-from cyclone_py.model.core import Role
 from cyclone_py.model.frame import Operands, Place
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.meanings import ERROR, Array, Context, Value
 from cyclone_py.model.places import Places
 from cyclone_py.model.scope import Scope
@@ -247,7 +247,7 @@ class Expressions(Places):
         self.copying += 1
         for number in range(first, first + max(size, 1)):
             with self.scope.nested():
-                self.scope.bind(binding.name, domain, self.terms.const(number, domain.sort), Role.BOUND)
+                self.scope.bind(binding.name, domain, self.terms.const(number, domain.sort), SymbolKind.BOUND)
                 yield size > 0
             self._is_first_copy = False
             if self.scope.problems.errors > errors:

@@ -1,10 +1,10 @@
 """Lowers an edge's picks, sync, guard and updates."""
 
-
 from cyclone_py.diagnostics import Code
 from cyclone_py.model.channels import lower_sync
-from cyclone_py.model.core import NOTHING, Action, Check, CheckKind, Edge, Role
+from cyclone_py.model.core import NOTHING, Action, Check, CheckKind, Edge
 from cyclone_py.model.expressions import STEPS
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.meanings import Context
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.model.statements import Statements
@@ -47,7 +47,7 @@ def _pick(offer: Statements, binding: tree.Binding) -> Term:
             kind, pick = INT_TYPE, variable(name.text, INT_TYPE, span_of(name), bounds)
             within, span = scope.terms.between(low, pick, high), Span(name.start, domain.end)
             offer.frame.require(Check(CheckKind.SELECT, within, span, "the pick is out of range"))
-    scope.bind(name, kind, pick, Role.PICK)
+    scope.bind(name, kind, pick, SymbolKind.PICK)
     return pick
 
 

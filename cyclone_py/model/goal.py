@@ -22,6 +22,7 @@ class GoalLowering:
     def __init__(self, scope: Scope, nodes: Sequence[Node]) -> None:
         self.scope, self.terms, self.nodes = scope, scope.terms, nodes
         self._formulas: dict[str, Term | None] = {}
+        self._offsets: dict[str, int] = {}
 
     def goal(self, syntax: tree.Goal) -> Goal:
         query = syntax.query
@@ -93,6 +94,7 @@ class GoalLowering:
         elif not syntax.declares and name.text not in self._formulas:
             self.scope.unknown("path variable", name, self._formulas)
         self._formulas[name.text] = value
+        self.scope.index.refer(name, self._offsets.setdefault(name.text, name.start))
 
     def _formula(self, syntax: tree.Expr) -> Term:
         if isinstance(syntax, tree.Pattern):
@@ -112,6 +114,7 @@ class GoalLowering:
         if len(syntax.slots) == 1 and first.text == "_":
             return report(Code.CONDITION, first, "'_' is valid only inside a chain").term
         if len(syntax.slots) == 1 and first.text in self._formulas:
+            self.scope.index.refer(first, self._offsets[first.text])
             if syntax.place or syntax.times:
                 return report(Code.CONDITION, syntax, "a path variable takes no place or count").term
             return self._formulas[first.text] or report(Code.CONDITION, first, f"'{first.text}' has no value yet").term

@@ -162,5 +162,6 @@ class _InstanceLowering:
         elif edge.fields.loop is None:
             self.scope.report(Code.LOOP, name, f"'break' names a loop edge, and '{name.text}' is not one")
         else:
+            self.scope.index.refer(name, (edge.name or name).start)
             return self._loops[edge.fields.loop]
         return None

@@ -6,6 +6,7 @@ from cyclone_py import limits
 from cyclone_py.diagnostics import Code
 from cyclone_py.model.core import Node, Role, Variable
 from cyclone_py.model.declarations import Declarations
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.meanings import LOCATION, Family, Instance, Record
 from cyclone_py.model.scope import Scope, span_of
 from cyclone_py.syntax import tree
@@ -84,7 +85,7 @@ def _add_instance(declarations: Declarations, family: Family, first_node: int) -
         value = scope.terms.const(instance.position + (domain.limits[0] if domain.limits else 0), domain.sort)
         instance.variables[own.text] = Variable(own.text, domain, (), (value,), Role.CONSTANT)
         with scope.within(instance):
-            scope.declare(own, instance.variables[own.text])
+            scope.declare(own, instance.variables[own.text], SymbolKind.PARAMETER)
     return instance
 
 

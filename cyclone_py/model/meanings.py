@@ -75,6 +75,8 @@ class Function:
 
 class Record(NamedTuple):
     fields: dict[str, Variable]
+    # Where each field is declared.
+    offsets: dict[str, int]
 
 
 class DeclaredChannel(NamedTuple):

@@ -47,7 +47,9 @@ def literal(scope: Scope, syntax: tree.Literal) -> Value:
         case LiteralKind.BOOL:
             return Value(BOOL_TYPE, terms.const(text == "true", BOOL))
         case LiteralKind.MEMBER:
-            return Value(Type(Kind.MEMBER, name=text[1:].strip()), FALSE)
+            member = text[1:].strip()
+            scope.index.refer_to_member(tree.Name(member, syntax.end - len(member), syntax.end))
+            return Value(Type(Kind.MEMBER, name=member), FALSE)
         case LiteralKind.STRING | LiteralKind.CHAR:
             return Value(STRING_TYPE, FALSE)
         case LiteralKind.HEX | LiteralKind.BINARY:

@@ -103,13 +103,17 @@ class Places(ABC):
         if field is None:
             return self._start(self.scope.lookup(name), name, syntax)
         if name.text in self.scope.families and not isinstance(self.scope.find(name.text), Record):
-            return self._member(self.scope.families[name.text], syntax, field, writing=writing)
+            family = self.scope.families[name.text]
+            self.scope.index.refer(name, family.syntax.name.start)
+            return self._member(family, syntax, field, writing=writing)
         if not self.scope.is_declared(name.text) and "" not in self.scope.families:
             self.scope.family(name)
             return None
         found = self.scope.lookup(name)
         if isinstance(found, Record) and not syntax.instance:
-            if field.text not in found.fields:
+            if field.text in found.fields:
+                self.scope.index.refer(field, found.offsets[field.text])
+            else:
                 self.scope.unknown("field", field, found.fields)
             return self._start(found.fields.get(field.text), field, syntax)
         if isinstance(found, Type) and field.text in found.members:
@@ -147,6 +151,7 @@ class Places(ABC):
         if found is None:
             self._unknown_member(family, syntax, field)
             return None
+        self.scope.index.refer(field, instance.names.offsets[field.text])
         if writing and not (is_known and instance is self.scope.instance):
             message = f"only '{family.name}' itself writes its '{field.text}'; send a message, or share a global"
             self.scope.report(Code.NOT_WRITABLE, syntax, message)

@@ -8,6 +8,7 @@ from cyclone_py import limits
 from cyclone_py.diagnostics import Code, Edit, Problems
 from cyclone_py.model import hints
 from cyclone_py.model.core import NOWHERE, Channel, Check, Role, Variable
+from cyclone_py.model.index import SymbolIndex, SymbolKind
 from cyclone_py.model.meanings import ERROR, Family, Instance, Meaning, Namespace, Value
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
@@ -21,11 +22,12 @@ def span_of(syntax: Spanned) -> Span:
 
 
 class Scope:
-    def __init__(self, problems: Problems, spec: tree.Spec, check_time: Callable[[], None]) -> None:
-        self.problems = problems
+    def __init__(self, problems: Problems, spec: tree.Spec, check_time: Callable[[], None], index: SymbolIndex) -> None:
+        self.problems, self.index = problems, index
         self.terms = Terms()
         self.globals = Namespace(spec.declarations)
         self.locals: dict[str, Variable] = {}
+        self._local_offsets: dict[str, int] = {}
         self.families: dict[str, Family] = {}
         # The machine whose code is being lowered. All code of a plain graph is in its one machine.
         self.instance: Instance | None = None
@@ -76,9 +78,13 @@ class Scope:
         """What the name means here, if anything. A machine's own name hides the graph's."""
         if name in self.locals:
             return self.locals[name]
+        names = self._namespace_of(name)
+        return names.meanings[name] if names else None
+
+    def _namespace_of(self, name: str) -> Namespace | None:
         for names in self._namespaces:
             if name in names.meanings and names.offsets[name] < self._horizon:
-                return names.meanings[name]
+                return names
         return None
 
     def is_declared(self, name: str) -> bool:
@@ -87,10 +93,14 @@ class Scope:
 
     def lookup(self, name: tree.Name, kind: hints.Sought = hints.Sought.VALUE) -> Meaning | None:
         """Reports a name that means nothing here."""
-        found = self.find(name.text)
-        if found is not None:
-            return found
+        if name.text in self.locals:
+            self.index.refer(name, self._local_offsets[name.text])
+            return self.locals[name.text]
+        if home := self._namespace_of(name.text):
+            self.index.refer(name, home.offsets[name.text])
+            return home.meanings[name.text]
         if offsets := [names.offsets[name.text] for names in self._namespaces if name.text in names.offsets]:
+            self.index.refer(name, offsets[0])
             line = self.problems.source.line_of(offsets[0])
             message = f"'{name.text}' cannot be used until its declaration on line {line} is complete"
             self.report(Code.UNKNOWN_NAME, name, message)
@@ -100,13 +110,21 @@ class Scope:
             self.unknown(kind, name, known, hint)
         return None
 
-    def declare(self, name: tree.Name, meaning: Meaning) -> None:
+    def declare(self, name: tree.Name, meaning: Meaning, kind: SymbolKind) -> None:
+        self.index.declare(name, kind, meaning)
         names = self.instance.names if self.instance and self.instance.name else self.globals
         if name.text in names.meanings:
             line = self.problems.source.line_of(names.offsets[name.text])
             self.report(Code.DUPLICATE, name, f"'{name.text}' is already declared on line {line}")
         else:
             names.meanings[name.text], names.offsets[name.text] = meaning, name.start
+
+    def declare_local(self, name: tree.Name, local: Variable, kind: SymbolKind) -> None:
+        self.index.declare(name, kind, local)
+        self.name_locally(name, local)
+
+    def name_locally(self, name: tree.Name, local: Variable) -> None:
+        self.locals[name.text], self._local_offsets[name.text] = local, name.start
 
     def qualified(self, name: str) -> str:
         return self.instance.qualified(name) if self.instance else name
@@ -121,11 +139,12 @@ class Scope:
     def all_variables(self) -> list[Variable]:
         return [*self.variables, *(each for family in self.families.values() for each in family.variables())]
 
-    def bind(self, name: tree.Name, kind: Type, term: Term, role: Role) -> None:
+    def bind(self, name: tree.Name, kind: Type, term: Term, symbol: SymbolKind) -> None:
         """Name a pick, a received value, or the value of a `for` or a quantifier."""
         if self.find(name.text):
             self.report(Code.DUPLICATE, name, f"'{name.text}' is already in use; a bound name may not hide another")
-        self.locals[name.text] = Variable(name.text, kind, (), (term,), role)
+        role = Role.BOUND if symbol is SymbolKind.BOUND else Role.PICK
+        self.declare_local(name, Variable(name.text, kind, (), (term,), role), symbol)
 
     @property
     def is_in_family(self) -> bool:
@@ -134,31 +153,35 @@ class Scope:
 
     @contextmanager
     def nested(self) -> Iterator[None]:
-        outer = self.locals
-        self.locals = dict(outer)
+        outer = self.locals, self._local_offsets
+        self.locals, self._local_offsets = dict(self.locals), dict(self._local_offsets)
         yield
-        self.locals = outer
+        self.locals, self._local_offsets = outer
 
     @contextmanager
     def within(self, instance: Instance | None, horizon: float = inf) -> Iterator[None]:
         """See the names of this machine, and no locals."""
-        outer = self.locals, self.instance, self._horizon
-        self.locals, self.instance, self._horizon = {}, instance, horizon
+        outer = self.locals, self._local_offsets, self.instance, self._horizon
+        self.locals, self._local_offsets, self.instance, self._horizon = {}, {}, instance, horizon
         yield
-        self.locals, self.instance, self._horizon = outer
+        self.locals, self._local_offsets, self.instance, self._horizon = outer
 
     # Machines and their nodes
 
     def family(self, name: tree.Name) -> Family | None:
         if name.text not in self.families:
             self.unknown("machine", name, self.families)
-        return self.families.get(name.text)
+            return None
+        self.index.refer(name, self.families[name.text].syntax.name.start)
+        return self.families[name.text]
 
     def node(self, family: Family, name: tree.Name) -> int | None:
         """The node's number within an instance."""
         if name.text not in family.nodes:
             self.unknown("node", name, family.nodes)
-        return family.nodes.get(name.text)
+            return None
+        self.index.refer(name, family.syntax.nodes[family.nodes[name.text]].name.start)
+        return family.nodes[name.text]
 
     # Limits
 

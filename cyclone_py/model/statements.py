@@ -9,6 +9,7 @@ from cyclone_py.model.calls import BuiltIn, Calls
 from cyclone_py.model.core import Check, CheckKind, Role
 from cyclone_py.model.expressions import CLAIMS, STEPS
 from cyclone_py.model.frame import Place
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.meanings import ERROR, Array, Context, Effect, Function, Signature, Value
 from cyclone_py.model.scope import span_of
 from cyclone_py.source import Span, Spanned
@@ -53,7 +54,8 @@ class Statements(Calls):
                 place = "before a function's statements" if self.context is Context.FUNCTION else "before the nodes"
                 self.scope.report(Code.MISPLACED, statement, f"declare variables {place}")
                 for each in statement.declarators:
-                    self.scope.locals[each.name.text] = self.frame.local(each.name.text, ERROR_TYPE, each.name, FALSE)
+                    local = self.frame.local(each.name.text, ERROR_TYPE, each.name, FALSE)
+                    self.scope.declare_local(each.name, local, SymbolKind.LOCAL)
             case tree.Broken():
                 pass
             case tree.Call() if self.has_no_result(statement):
@@ -192,7 +194,8 @@ class Statements(Calls):
     ) -> Value:
         frame, result = self.frame, signature.result
         for parameter, kind, argument, span in zip(syntax.parameters, signature.parameters, arguments, spans):
-            self._declare_local(parameter.name, kind, frame.fitted(argument, kind, parameter.name.text, span))
+            passed = frame.fitted(argument, kind, parameter.name.text, span)
+            self._declare_local(parameter.name, kind, passed, SymbolKind.PARAMETER)
         rest = self.declare_locals(syntax.body)
         last = rest[-1] if rest else None
         self.run(rest[:-1] if isinstance(last, tree.Return) else rest)
@@ -234,15 +237,15 @@ class Statements(Calls):
             self.frame.effects.add(Effect.CHOICE)
             value = Value(kind, self.frame.choose(name.text, kind, name))
         term = FALSE if value is ERROR else self.frame.fitted(value.term, kind, name.text, name)
-        self._declare_local(name, value.type, term)
+        self._declare_local(name, value.type, term, SymbolKind.LOCAL)
         self._apply_increments()
         self.frame.reads_written = is_conditioned
 
-    def _declare_local(self, name: tree.Name, kind: Type, value: Term) -> None:
+    def _declare_local(self, name: tree.Name, kind: Type, value: Term, symbol: SymbolKind) -> None:
         if name.text in self.scope.locals:
             where = "on this edge" if self.context is Context.BLOCK else "in this function"
             self.scope.report(Code.DUPLICATE, name, f"'{name.text}' is already declared {where}")
-        self.scope.locals[name.text] = self.frame.local(name.text, kind, name, value)
+        self.scope.declare_local(name, self.frame.local(name.text, kind, name, value), symbol)
 
     def stored_type(self, syntax: tree.TypeName) -> Type:
         kind = self.type_of(syntax)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code
 from cyclone_py.model.hints import Sought
+from cyclone_py.model.index import SymbolKind
 from cyclone_py.model.scope import Scope
 from cyclone_py.syntax import tree
 from cyclone_py.terms.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, REAL_TYPE, STRING_TYPE, Kind, Type
@@ -22,7 +23,10 @@ def named_type(scope: Scope, syntax: tree.TypeName, constant: Callable[[tree.Exp
                 scope.report(Code.DUPLICATE, member, f"'{member.text}' is already a member")
             seen[member.text] = None
         scope.enum_members |= seen
-        return Type(Kind.ENUM, members=members, limits=(0, len(members) - 1))
+        kind = Type(Kind.ENUM, members=members, limits=(0, len(members) - 1))
+        for member in syntax.members:
+            scope.index.declare(member, SymbolKind.MEMBER, kind)
+        return kind
     if name in _PLAIN_TYPES and not count:
         return _PLAIN_TYPES[name]
     if (name, count) in (("int", 2), ("bv", 1)):
