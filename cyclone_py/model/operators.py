@@ -49,7 +49,7 @@ def literal(scope: Scope, syntax: tree.Literal) -> Value:
         case LiteralKind.MEMBER:
             member = text[1:].strip()
             scope.index.refer_to_member(tree.Name(member, syntax.end - len(member), syntax.end))
-            return Value(Type(Kind.MEMBER, name=member), FALSE)
+            return Value(_members(member), terms.const(0))
         case LiteralKind.STRING | LiteralKind.CHAR:
             return Value(STRING_TYPE, FALSE)
         case LiteralKind.HEX | LiteralKind.BINARY:
@@ -72,19 +72,37 @@ def convert(scope: Scope, value: Value, target: Type, span: Spanned) -> Value:
     if source.kind in NUMBERS and target.kind is Kind.REAL:
         return Value(target, terms.to_real(value.term))
     if source.kind is Kind.BITS and target.kind in _VECTORS and source.width <= target.width:
-        return Value(target, terms.const(value.term.value, target.sort))
+        return Value(target, _extended(terms, value.term, target.width))
     if source.kind is Kind.MEMBER and target.kind is Kind.ENUM:
-        if source.name in target.members:
-            return Value(target, terms.const(target.members.index(source.name)))
-        message = f"{source} is not a member of {target}" + hints.spelling(source.name, target.members).advice
+        stranger = next((name for name in source.members if name not in target.members), None)
+        if stranger is None:
+            return _by_name(terms, value, target)
+        message = f"#{stranger} is not a member of {target}" + hints.spelling(stranger, target.members).advice
         return scope.report(Code.UNKNOWN_NAME, span, message)
     if source == target and source.kind is not Kind.STRING:
         return Value(target, value.term)
     if source.kind is target.kind is Kind.ENUM and set(source.members) <= set(target.members):
-        positions = [terms.const(target.members.index(member)) for member in source.members]
-        return Value(target, terms.lookup(value.term, *positions))
+        return _by_name(terms, value, target)
     problem = "a string cannot be stored" if source == target else f"expected {target}, found {source}"
     return mismatch(scope, span, problem + hints.conversion(source.kind, target.kind).advice, source, target)
+
+
+def _members(*names: str) -> Type:
+    """The type of an enum literal, or of a choice between several."""
+    return Type(Kind.MEMBER, members=tuple(dict.fromkeys(names)), name=" or #".join(dict.fromkeys(names)))
+
+
+def _by_name(terms: Terms, value: Value, target: Type) -> Value:
+    positions = [terms.const(target.members.index(member)) for member in value.type.members]
+    return Value(target, terms.lookup(value.term, *positions))
+
+
+def _extended(terms: Terms, literal: Term, width: int) -> Term:
+    """A vector literal, or a choice between several, at a greater width."""
+    if literal.op is Op.CONST:
+        return terms.const(literal.value, vector_sort(width))
+    condition, then, otherwise = literal.args
+    return terms.ite(condition, _extended(terms, then, width), _extended(terms, otherwise, width))
 
 
 def mismatch(scope: Scope, span: Spanned, message: str, *types: Type, edit: Edit | None = None) -> Value:
@@ -151,7 +169,7 @@ def _widened(terms: Terms, value: Value, width: int) -> Value:
     if value.type.kind is not Kind.BITS:
         return value
     width = max(width, value.type.width)
-    return Value(Type(Kind.BV, width), terms.const(value.term.value, vector_sort(width)))
+    return Value(Type(Kind.BV, width), _extended(terms, value.term, width))
 
 
 def binary(
@@ -239,6 +257,7 @@ def _ordered(terms: Terms, operator: Operator, a: Term, b: Term) -> Term:
 def choice(scope: Scope, condition: Term, then: Value, otherwise: Value, span: Spanned) -> Value:
     """One of two values, in the type that they share."""
     terms = scope.terms
+    are_literals = then.type.kind is otherwise.type.kind is Kind.BITS
     then, otherwise = alike(scope, then, otherwise, span)
     kinds = {then.type.kind, otherwise.type.kind}
     if Kind.ERROR in kinds:
@@ -246,13 +265,11 @@ def choice(scope: Scope, condition: Term, then: Value, otherwise: Value, span: S
     if kinds <= set(NUMBERS):
         kind = REAL_TYPE if Kind.REAL in kinds else INT_TYPE
         return Value(kind, terms.ite(condition, *numeric.of_one_sort(terms, then.term, otherwise.term)))
-    if kinds <= {Kind.MEMBER, Kind.ENUM} and then.type != otherwise.type:
-        # The members that it can be, which convert by name to the enum that they meet.
-        members = [name for each in (then.type, otherwise.type) for name in each.members or [each.name]]
-        shared = tuple(dict.fromkeys(members))
-        kind = Type(Kind.ENUM, members=shared, limits=(0, len(shared) - 1))
-        then, otherwise = (convert(scope, each, kind, span) for each in (then, otherwise))
+    if kinds == {Kind.MEMBER}:
+        either = _members(*then.type.members, *otherwise.type.members)
+        then, otherwise = _by_name(terms, then, either), _by_name(terms, otherwise, either)
     if then.type != otherwise.type or Kind.STRING in kinds:
         message = f"the two sides need one type, but are {then.type} and {otherwise.type}"
         return mismatch(scope, span, message, then.type, otherwise.type)
-    return Value(then.type, terms.ite(condition, then.term, otherwise.term))
+    kind = then.type._replace(kind=Kind.BITS) if are_literals else then.type
+    return Value(kind, terms.ite(condition, then.term, otherwise.term))
