@@ -50,6 +50,7 @@ _FOREIGN = {
         ("byte", _meant("int[0,255]")),
         ("channel", _meant("chan")),
         ("var auto val", Hint("; a declaration begins with its type, such as 'int' or 'bool'")),
+        ("then do", Hint("; no such word follows a condition, and the statement comes next")),
         ("str string", Hint("; use an enum for a value that is one of several words")),
     ),
     Sought.FUNCTION: _table(

@@ -52,7 +52,8 @@ class Statements(Calls):
                 self.declare_locals((statement,))
             case tree.Variables():
                 place = "before a function's statements" if self.context is Context.FUNCTION else "before the nodes"
-                self.scope.report(Code.MISPLACED, statement, f"declare variables {place}")
+                if self.type_of(statement.type) is not ERROR_TYPE:
+                    self.scope.report(Code.MISPLACED, statement, f"declare variables {place}")
                 for each in statement.declarators:
                     local = self.frame.local(each.name.text, ERROR_TYPE, each.name, FALSE)
                     self.scope.declare_local(each.name, local, SymbolKind.LOCAL)

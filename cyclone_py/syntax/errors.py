@@ -26,7 +26,7 @@ class SyntaxErrors:
         token = Span(*found.span(1)) if found else gap
         if self.source.line_of(token.start) in self.stray_lines:
             return
-        if isinstance(error, tree.Refused) and error.code is not Code.SYNTAX:
+        if isinstance(error, tree.Refused) and (error.code is not Code.SYNTAX or self._is_sign(token)):
             self.problems.add(error.code, token, error.message)
         elif habit := recognise(self.text, self.source.text, token.start):
             edit = None if habit.mend is None else Edit(habit.span, habit.mend)
@@ -35,6 +35,9 @@ class SyntaxErrors:
             self.problems.add(error.code, token, error.message)
         else:
             self._missing(error.wanted, token, gap)
+
+    def _is_sign(self, token: Span) -> bool:
+        return self.text[token.start : token.end] in ("->", "=>")
 
     def _missing(self, wanted: str, token: Span, gap: Span) -> None:
         """`gap` is the empty place after the last token that fitted."""
@@ -49,7 +52,10 @@ class SyntaxErrors:
             add(Code.SYNTAX, gap, f"expected {wanted}, but the file ends", edit)
         elif shown == '"' and not re.compile('"~*"').match(self.text, token.start):
             add(Code.SYNTAX, token, "this string is never closed")
-        elif keyword := self._misspelt(shown):
+        elif keyword := self._misspelt(before := self._word_before(gap)):
+            message = f"expected {wanted}, found '{shown}'; did you mean '{keyword}' before it?"
+            add(Code.SYNTAX, before, message, Edit(before, keyword))
+        elif keyword := self._misspelt(token):
             add(
                 Code.SYNTAX,
                 token,
@@ -64,11 +70,15 @@ class SyntaxErrors:
         else:
             add(Code.SYNTAX, token, f"expected {wanted}, found '{shown}'")
 
-    def _misspelt(self, word: str) -> str | None:
+    def _word_before(self, gap: Span) -> Span:
+        found = re.compile(rf"{MARK}?\w*$").search(self.text, max(0, gap.end - 40), gap.end)
+        return Span(*found.span()) if found else gap
+
+    def _misspelt(self, token: Span) -> str | None:
         """The keyword that was meant. A word that the spec uses as a name is none."""
-        keywords = RESERVED | CONTEXTUAL
-        if len(word) < 3 or not word.isalpha() or word in keywords:
+        word, keywords = self.source.quote(token), RESERVED | CONTEXTUAL
+        if len(word) < 4 or not word.isalpha() or word in keywords:
             return None
         if re.search(rf"\b{word}\s*[-+*/=<>;,.)\[]|(?:node|state)\s+{word}\b", self.text):
             return None
-        return closest(word, sorted(keywords - _UNUSED))
+        return closest(word, sorted(each for each in keywords - _UNUSED if abs(len(each) - len(word)) < 2))

@@ -4,14 +4,12 @@ import re
 from typing import NamedTuple
 
 from cyclone_py.source import Span
-from cyclone_py.syntax.keywords import MARK
 
 # How far to either side of an error a habit is looked for.
 _REACH = 300
 # Just after the end of a statement or an item.
 _FIRST = r"(?:(?<=[;{}])|^)\s*"
 _EDGE = r"\b(?:edge|trans|transition)\b[\w\s]*\{"
-_TEMPORAL = rf"always|eventually|next|until|leadsto|{MARK}\w+"
 
 
 class Habit(NamedTuple):
@@ -32,7 +30,7 @@ class Recognised(NamedTuple):
 
 
 def _spelling(pattern: str, meaning: str, sign: str) -> Habit:
-    return Habit(rf"(?P<x>{pattern})\s*", rf"{meaning} is written '{sign}', not '\g<x>'", sign)
+    return Habit(rf"(?P<x>{pattern})", rf"{meaning} is written '{sign}', not '\g<x>'", sign)
 
 
 _EDGES = (
@@ -50,12 +48,12 @@ _EDGES = (
         rf"{_EDGE}[^{{}}]*?[\w;]\s+(?P<x>do|then|update|set)\s", r"updates begin with 'assign', not '\g<x>'", "assign"
     ),
     Habit(
-        r"\bassign\b[^{};]*(?P<x>;)\s*(?=[\w.\[\]]+\s*(?:[-+*/]?=|\+\+|--))",
+        r"->[^{}]*\bassign\b[^{};]*(?P<x>;)\s*(?=[\w.\[\]]+\s*(?:[-+*/]?=|\+\+|--))",
         "an edge's updates are separated by ',', or stand in a block: 'assign { a = 1; b = 2; }'",
         ",",
     ),
     Habit(
-        r"\b(?:where|guard|sync|select)\b[^{};]*;\s*(?P<x>\w+)(?=[\w.\[\]]*\s*(?:[-+*/]?=(?![=>])|\+\+|--))",
+        rf"{_EDGE}[^{{}}]*;\s*(?P<x>\w+)(?=[\w.\[\]]*\s*(?:[-+*/]?=(?![=>])|\+\+|--))",
         "an edge's updates begin with 'assign'",
         r"assign \g<x>",
     ),
@@ -181,12 +179,12 @@ _STATEMENTS = (
         r"(\g<x>)",
     ),
     Habit(
-        r"(?<![\w)\]])(?P<x>(?P<sign>\+\+|--)(?P<name>\w+))",
+        rf"{_FIRST}(?P<x>(?P<sign>\+\+|--)(?P<name>[A-Za-z]\w*))",
         r"'\g<sign>' follows its variable: '\g<name>\g<sign>'",
         r"\g<name>\g<sign>",
     ),
     Habit(
-        r"(?P<x>(?P<name>\w+)\s*(?P<sign>%|\*\*|[&|^])=)",
+        r"(?:[;{)]|assign)\s*(?P<x>(?P<name>\w+)\s*(?P<sign>%|\*\*|[&|^])=)",
         r"there is no '\g<sign>='; write '\g<name> = \g<name> \g<sign> ...'",
     ),
     Habit(
@@ -203,22 +201,22 @@ _EXPRESSIONS = (
     Habit(r"\b(?P<x>(?:not|NOT)\s+)\w", "negation is written '!', not 'not'", "!"),
     _spelling(r"\bxor\b", "exclusive or", "^"),
     _spelling(r"<[-=]+>|\biff\b", "equivalence", "=="),
-    _spelling(r"-+>|==>|\bimplies\b", "implication", "=>"),
+    _spelling(r"(?:-+>|==>|\bimplies\b)(?=\s*[A-Za-z(!]|\s+\d)", "implication", "=>"),
     _spelling(r"\bmod\b", "the remainder", "%"),
     _spelling(r"\bdiv\b", "division", "/"),
     _spelling(r"!==|~=|\bis\s+not\b|(?<=[\w)\]])<>|(?<=[\w)\]] )<>", "inequality", "!="),
     _spelling(r"===|\bis\b|\bequals\b", "equality", "=="),
     _spelling("=<", "'at most'", "<="),
-    Habit(r"(?<![\w\]])(?P<x>\[\])", "in a property, write 'always' for '[]'", "always "),
+    Habit(r"[{(!&|>]\s*(?P<x>\[\])", "in a property, write 'always' for '[]'", "always "),
     Habit(r"(?P<x><>)", "in a property, write 'eventually' for '<>'", "eventually "),
     Habit(r"[\w)]\s+(?P<x>U)\s", "in a property, write 'until' for 'U'", "until"),
     _spelling(r"~>|\bleads\s+to\b", "in a property, 'leads to'", "leadsto"),
     Habit(
-        rf"(?<![\w{MARK}])(?P<x>{_TEMPORAL})\b\s*",
+        r"(?<!assert )\b(?P<x>always|eventually|next|until|leadsto)[ \t]+(?=[\w(!])",
         r"'\g<x>' speaks of whole runs, so it belongs in a formula of 'property NAME { ...; }'",
     ),
     Habit(
-        r"\w\[(?P<x>(?P<a>[\w+ -]+),\s*(?P<b>[\w+ -]+))\]",
+        r"\w(?<!\bint)\[(?P<x>(?P<a>[\w+ -]+),\s*(?P<b>[\w+ -]+))\]",
         r"each index has its own brackets: '[\g<a>][\g<b>]'",
         r"\g<a>][\g<b>",
     ),
@@ -235,11 +233,13 @@ _EXPRESSIONS = (
         r"\g<a> * \g<b>",
     ),
 )
+# The first that fits is taken.
+HABITS = (*_EDGES, *_ITEMS, *_GOALS, *_STATEMENTS, *_EXPRESSIONS)
 
 
 def recognise(text: str, written: str, at: int) -> Recognised | None:
     """The habit behind an error at this offset of the cleaned text, whose source is `written`."""
-    for habit in (*_EDGES, *_ITEMS, *_GOALS, *_STATEMENTS, *_EXPRESSIONS):
+    for habit in HABITS:
         for found in re.compile(habit.pattern).finditer(text, max(0, at - _REACH), at + _REACH):
             slip = Span(*found.span("x"))
             if found.start() <= at <= found.end() and not text[at : slip.start].count(";"):

@@ -13,6 +13,7 @@ _CURLY_STRING = r'[\u201c-\u201e][^\r\n"\u201c-\u201e]*+["\u201c-\u201e]'
 _SPECIAL = rf"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|{STRING}|{CHAR}|{_CURLY_STRING}|[^\t\n\r -~]"
 # What slides and word processors put for a space, or leave unseen.
 _INVISIBLE = "\u200b\u2060\ufeff"
+_IN_A_CLAIM = r"\b(?:where|guard|assert|(?:invariant|property)\s+\w+\s*\{)[^;{}]*\Z"
 # Signs from print, by the spelling that they stand for.
 _PRINTED = {
     "=>": "\u21d2\u27f9\u2283", "->": "\u2192\u27f6\u2794\uf0e0", "<->": "\u2194\u27f7", "==": "\u21d4\u27fa\u2261",
@@ -67,6 +68,8 @@ def _report_stray(text: str, span: Span, problems: Problems) -> None:
         problems.add(Code.CHARACTER, span, f"{message}; write straight quotes: {plain}", Edit(span, plain))
         return
     plain = next((sign for sign, printed in _PRINTED.items() if text in printed), "")
+    if plain == "->" and re.search(_IN_A_CLAIM, problems.source.text[max(0, span.start - 200) : span.start]):
+        plain = "=>"
     # Accents are dropped, and full-width forms become plain.
     plain = plain or unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     if plain and plain.isprintable():
