@@ -130,6 +130,10 @@ class Problems:
         self.errors = 0
         self._found: dict[tuple[int, int, Code], Diagnostic] = {}
 
+    @property
+    def count(self) -> int:
+        return len(self._found)
+
     def add(self, code: Code, span: Spanned, message: str, edit: Edit | None = None) -> None:
         key = (span.start, span.end, code)
         if key in self._found:

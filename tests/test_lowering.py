@@ -224,6 +224,17 @@ def test_only_an_even_root_of_a_negative_number_is_arbitrary(declared, exponent,
     assert check(body + " goal { assert r == 7.0; check for 1 }").verdict == verdict
 
 
+def test_a_condition_that_guards_repeat_keeps_its_own_checks_and_names():
+    model = load(
+        "int i, a[2]; start node A {} edge { A -> A where false && a[i] > 0; } edge { A -> A where a[i] > 0; }"
+        " edge { A -> A select k : int[0,5]; where k > 0; } edge { A -> A select k : int[0,5]; where k > 0; }"
+    )
+    assert [len(edge.guard_reading) for edge in model.edges] == [0, 1, 0, 0]
+    assert all(edge.picks[0] in edge.guard.holds.args for edge in model.edges[2:])
+    first, second = load(machine("where x > 0;", "int x;", "M[i : bool]")).edges
+    assert first.guard.holds is not second.guard.holds
+
+
 CONSTANTS = """typedef enum {Red, Green} Colour;
 const int N = 2, TWICE = 2 * N; const int[0,3] SMALL = 1; const real R = 1.0; const Colour C = #Red;
 const bool B = true; int a[TWICE] = N; real r = R; Colour c = C; bool b = B;""" + machine(

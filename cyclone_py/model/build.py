@@ -44,7 +44,7 @@ def lower(
 ) -> Model:
     """`index` learns what each name means, even if this raises SpecError."""
     try:
-        model = _lower(spec, Scope(problems, spec, check_time, index or SymbolIndex()), defines)
+        model = _lower(spec, Scope(problems, spec, check_time, index or SymbolIndex(is_wanted=False)), defines)
     except RecursionError:
         raise problems.fatal(Code.LIMIT, spec.name, "calls and brackets together nest too deeply") from None
     except TooLarge:

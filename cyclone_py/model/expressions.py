@@ -43,7 +43,10 @@ class Expressions(Places):
         self.copying = int(scope.instance is not None and scope.instance.position > 0)
         # The innermost quantifier or `old`.
         self.enclosure: Context | None = None
+        # That the sides of `?:` around this code were chosen.
         self.chosen = TRUE
+        # In a guard: by their text, the conditions already lowered that check nothing and draw no diagnostic.
+        self.known_truths: dict[str, Term] | None = None
         # The product of the sizes of the domains being ranged over, and whether each is at its first value.
         self._values_bound, self._is_first_copy = 1, True
 
@@ -88,6 +91,18 @@ class Expressions(Places):
         return self.single(self.operand(syntax), syntax)
 
     def truth(self, syntax: tree.Expr) -> Term:
+        if self.known_truths is None or self.scope.locals or self.scope.inlining:
+            return self._truth(syntax)
+        text = self.scope.problems.source.text[syntax.start : syntax.end]
+        if text in self.known_truths:
+            return self.known_truths[text]
+        before = self.frame.requirements, self.scope.problems.count
+        term = self._truth(syntax)
+        if before == (self.frame.requirements, self.scope.problems.count):
+            self.known_truths[text] = term
+        return term
+
+    def _truth(self, syntax: tree.Expr) -> Term:
         value = self.value(syntax)
         return value.term if value.type is BOOL_TYPE else operators.convert(self.scope, value, BOOL_TYPE, syntax).term
 

@@ -56,6 +56,8 @@ def _guard(scope: Scope, edge: tree.Edge, syntax: tree.Expr) -> tuple[Check, tup
     # Cyclone 1.10 lets a guard hold `++` and `fresh`, to no effect.
     is_classic = not edge.xta and edge.fields == tree.Fields(guard=syntax)
     code, terms = Statements(scope, Context.GUARD if is_classic else Context.FIELD), scope.terms
+    if scope.instance and not scope.index.is_wanted:
+        code.known_truths = scope.instance.known_truths
     holds, is_whole, reading = code.truth(syntax), TRUE, []
     for check in code.frame.checks:
         if check.kind is CheckKind.RULE:

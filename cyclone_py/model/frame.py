@@ -44,6 +44,8 @@ class Frame:
         self.scope, self.terms = scope, scope.terms
         self.choices: list[Term] = []
         self.checks: list[Check] = []
+        # Counts those too that are left out because of where they stand.
+        self.requirements = 0
         self.open_chains: list[Operands] = []
         self.reads_state = False
         # It reads something that is not known when compiling.
@@ -89,6 +91,7 @@ class Frame:
         return Variable(name, kind, (), (cell,), Role.LOCAL)
 
     def require(self, check: Check, when: Term = TRUE) -> None:
+        self.requirements += 1
         holds = self.terms.implies(self.terms.and_(self._reached, when), check.holds)
         if holds is not TRUE:
             self.checks.append(check._replace(holds=holds))

@@ -49,7 +49,9 @@ class Symbol(NamedTuple):
 
 
 class SymbolIndex:
-    def __init__(self) -> None:
+    def __init__(self, *, is_wanted: bool = True) -> None:
+        # If nobody will ask, the lowering need not visit text that it has seen before.
+        self.is_wanted = is_wanted
         # Code in a family or under a quantifier is lowered many times, so a name has a first and a last meaning.
         self._first: dict[tree.Name, tuple[SymbolKind, Meaning]] = {}
         self._last: dict[tree.Name, Meaning] = {}

@@ -158,6 +158,8 @@ class Instance:
         self.names = Namespace(family.syntax.declarations)
         # By their names within the machine: its variables, constants, fields, loop counters and location.
         self.variables: dict[str, Variable] = {}
+        # Generated guards repeat the same conditions thousands of times.
+        self.known_truths: dict[str, Term] = {}
 
     def qualified(self, name: str) -> str:
         return f"{self.name}.{name}" if self.name else name
