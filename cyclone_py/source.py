@@ -66,6 +66,9 @@ class Source:
     def line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
+    def start_of(self, line: int) -> int:
+        return self._line_starts[line - 1]
+
     def excerpt(self, span: Spanned) -> Excerpt:
         line = self.line_of(span.start)
         text, column = self.lines[line - 1], span.start - self._line_starts[line - 1]

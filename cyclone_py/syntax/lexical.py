@@ -10,7 +10,9 @@ from cyclone_py.syntax.keywords import mark_keywords
 STRING = r'"(?:[^"\\\r\n]|\\.)*+"'
 CHAR = r"'(?:[^'\\\r\n]|\\.)'"
 _CURLY_STRING = r'[\u201c-\u201e][^\r\n"\u201c-\u201e]*+["\u201c-\u201e]'
-_SPECIAL = rf"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|{STRING}|{CHAR}|{_CURLY_STRING}|[^\t\n\r -~]"
+# Comments and literals, whose words are not code.
+PROSE = rf"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|{STRING}|{CHAR}"
+_SPECIAL = rf"{PROSE}|{_CURLY_STRING}|[^\t\n\r -~]"
 # What slides and word processors put for a space, or leave unseen.
 _INVISIBLE = "\u200b\u2060\ufeff"
 _IN_A_CLAIM = r"\b(?:where|guard|assert|(?:invariant|property)\s+\w+\s*\{)[^;{}]*\Z"

@@ -1,0 +1,1 @@
+"""`cyclone lsp`: the language server."""
