@@ -18,6 +18,7 @@ COMMANDS = {
     "test": "hold many specs to an instructor's checks",
     "draw": "draw the graph and its witness as DOT, SVG or one HTML page",
     "export": "write the unrolled query as SMT-LIB 2",
+    "lsp": "serve an editor, on standard input and output",
 }
 _STATUSES = "exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 70 our own bug, 130 Ctrl-C"
 
@@ -103,6 +104,11 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    if command == "lsp":
+        parser.usage, parser.epilog = "%(prog)s", None
+        parser.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")
+        parser.set_defaults(command=command, color=None)
+        return parser.parse_args(argv[first + 1 :])
     takes_many = command not in ("simulate", "draw", "export")
     parser.add_argument(
         "files",

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from cyclone_py.cli.arguments import parse_arguments
 
-_MODULES = {"simulate": "simulate", "test": "grade", "draw": "render", "export": "render"}
+_MODULES = {"simulate": "simulate", "test": "grade", "draw": "render", "export": "render", "lsp": "serve"}
 
 
 def main(argv: Sequence[str]) -> int:
