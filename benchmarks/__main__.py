@@ -5,7 +5,7 @@ import math
 import tempfile
 from pathlib import Path
 
-from benchmarks import beem, chc, german, plot, scale, spin, suites
+from benchmarks import beem, chc, editor, german, plot, scale, spin, suites
 from benchmarks.measure import Bench
 
 SUITES = {
@@ -14,7 +14,7 @@ SUITES = {
         (suites.usual, suites.tutorial, suites.elevator, suites.large, suites.classroom, plot.bounds),
         (suites.verdicts, suites.checkout, suites.checks, suites.extensions, suites.wide, suites.tools),
         (beem.beem, beem.beem_smt, beem.beem_spin, beem.beem_claims, spin.spin, german.german, chc.chc),
-        (scale.states, scale.files, scale.growth),
+        (scale.states, scale.files, scale.growth, editor.lsp),
     )
     for suite in group
 }
