@@ -276,6 +276,13 @@ def test_a_checks_file(editor):
     assert [editor.text_in(each.range) for each in editor.diagnostics()] == ["nothing"]
 
 
+def test_the_server_ends_cleanly():
+    with running_editor() as editor:
+        editor.open(SHOP)
+        editor.run("check")
+    assert editor.client._server.returncode == 0
+
+
 def test_a_missing_extra_is_named():
     program = "import sys; sys.modules['pygls'] = None; from cyclone_py.cli import run; run()"
     done = subprocess.run([sys.executable, "-c", program, "lsp"], capture_output=True, text=True, env=environment())

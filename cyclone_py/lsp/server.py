@@ -41,11 +41,6 @@ def _refusal(message: str) -> JsonRpcException:
     return JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value)
 
 
-def serve() -> None:
-    """Talks on standard input and output until the editor is done."""
-    Server().start_io()
-
-
 class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("cyclone", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
