@@ -143,10 +143,12 @@ def test_a_search_that_dies_is_inconclusive(editor):
 def test_a_search_ends_with_its_server():
     with running_editor() as editor:
         editor.open(ENDLESS)
-        editor.start("check", 0)
+        answer = editor.start("check", 0)
         (search,) = searches(editor, 1)
         editor.client._server.kill()
-        assert until(editor, lambda: not command_of(search))
+        with pytest.raises(RuntimeError, match="exited"):
+            editor.wait(answer)
+        assert until(editor, lambda: editor.client.stopped and not command_of(search))
 
 
 def test_a_search_loads_nothing_from_the_current_folder(tmp_path):
