@@ -52,7 +52,9 @@ def _copied(cell: Term, word: str, source: Term) -> Term:
 
 
 def _whole(scope: Scope, part: Variable) -> Variable:
-    return next((each for each in scope.all_variables() if part.cells[0] in each.cells), part)
+    if part.cells[0] not in scope.wholes:
+        scope.wholes = {cell: each for each in scope.all_variables() for cell in each.cells}
+    return scope.wholes.get(part.cells[0], part)
 
 
 def _view(original: Variable, copied: dict[Term, Term], role: Role) -> Variable:

@@ -103,7 +103,8 @@ class _Formulas:
             return self.lower(otherwise)
         (test, then), before = branches[0], self._operators
         condition = self.lower(test)
-        self._count(self._operators - before, test)
+        # The test appears twice, and each branch makes the formula deeper, as an operator does.
+        self._count(self._operators - before + 1, test)
         chosen = self._junction(Operator.AND, [lambda: condition, partial(self.lower, then)])
         rest = partial(self._conditional, branches[1:], otherwise)
         return self._joined(Operator.OR, [chosen, self._junction(Operator.AND, [partial(self._not, condition), rest])])

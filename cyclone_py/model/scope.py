@@ -47,6 +47,8 @@ class Scope:
         self.copies: list[Variable] = []
         self.initial_cells: dict[Term, Term] = {}
         self.old_cells: dict[Term, Term] = {}
+        # The variable that holds each cell, as of the last copy made.
+        self.wholes: dict[Term, Variable] = {}
         # How many calls are being inlined. Their code was checked before.
         self.inlining = 0
         # A function sees only what is declared before this offset.

@@ -27,12 +27,16 @@ def marked(word: str) -> str:
 
 
 def mark_keywords(text: str) -> str:
-    if "chan" in text and not re.search(r"typedef\b[^;]{1,10000}\bchan\s*;", text):
+    if "chan" in text and not _is_a_type("chan", text):
         text = re.sub(r"([;{}]\s*+)chan(?=\s+\w)", r"\1" + marked("chan"), text)
     if "property" not in text:
         return text
     temporal = _TemporalWords(text)
     return re.sub(_PROPERTY, lambda found: found[1] + temporal.mark(found[2]), text)
+
+
+def _is_a_type(word: str, text: str) -> bool:
+    return any(re.search(rf"\b{word}\s*$", typedef) for typedef in re.findall(r"\btypedef\b[^;]*", text))
 
 
 class _TemporalWords:
