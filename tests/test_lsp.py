@@ -141,7 +141,7 @@ def test_comments_and_strings_hold_no_names(editor):
 
 def test_every_word_has_a_meaning():
     assert all(words.meaning(word, is_option=False, in_checks_file=False) for word in RESERVED)
-    assert CONTEXTUAL - {"expect"} <= words.KEYWORDS.keys() | words.FUNCTIONS.keys()
+    assert set(words.KEYWORDS | words.FUNCTIONS | words.CHECKS_WORDS) >= CONTEXTUAL
     assert set(words.OPTIONS) == set(Options._fields)
 
 
