@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from cyclone_py.diagnostics import Diagnostic
 from cyclone_py.model.core import Model
+from cyclone_py.report.claims import claim_line
+from cyclone_py.report.lines import plain
 from cyclone_py.report.values import move_text, via
 from cyclone_py.report.witness import breach_text, fault_text
 from cyclone_py.results import ClaimResult, EdgeTaken, Outcome, Path, Result, Verdict
@@ -70,8 +72,7 @@ class _Marker:
         # The edges of several runs could not be told apart; each claim's mark links to those of its own.
         if runs:
             yield from self._taken_edges(runs[0])
-        for claim in result.claims:
-            yield from self._unbroken(claim)
+        yield from (self._unbroken(claim) for claim in result.claims if claim.status != "broken")
         for doubt in result.doubts:
             steps = self._steps(doubt.run) if doubt.run else ()
             text = doubt.message + (f"\nTo mend it: {doubt.mend}" if doubt.mend else "")
@@ -92,11 +93,10 @@ class _Marker:
             if each.edge:
                 yield Mark(Level.DOUBTFUL, self._edge(each.edge), f"{each.machine} {each.reason}".strip())
 
-    def _unbroken(self, claim: ClaimResult) -> Iterator[Mark]:
-        if claim.status == "unknown":
-            yield Mark(Level.DOUBTFUL, self._claim(claim.name), f"{claim.name} is undecided: {claim.reason}")
-        elif claim.status == "proved" and not self.result.doubts:
-            yield Mark(Level.NOTE, self._claim(claim.name), f"{claim.name} is proved for runs of every length")
+    def _unbroken(self, claim: ClaimResult) -> Mark:
+        is_doubted = bool(self.result.doubts)
+        level = Level.NOTE if claim.status == "proved" and not is_doubted else Level.DOUBTFUL
+        return Mark(level, self._claim(claim.name), plain([claim_line(claim, is_doubted=is_doubted)]).strip())
 
     def _steps(self, run: Path) -> tuple[Step, ...]:
         return tuple(step for number in range(1, run.length + 1) for step in self._moves(run, number))
