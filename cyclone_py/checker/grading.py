@@ -71,7 +71,7 @@ def _grade_one(
             for each in error.diagnostics
         ]
         return _refused(name, expected, joined, SpecError(*located))
-    if model.goal and (named := {each.text for each in entry.goal.query.reach}):
+    if model.goal and (named := {each.text for each in entry.goal.query.reach if isinstance(each, tree.Name)}):
         # A student's `final` marks must not add to the targets that the instructor named.
         targets = tuple(number for number, node in enumerate(model.nodes) if node.name in named)
         model = model._replace(goal=model.goal._replace(targets=targets))
