@@ -11,6 +11,11 @@ from cyclone_py.source import Excerpt, Source, Spanned
 _LIKENESS = 0.8
 
 
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
 class Code(StrEnum):
     FILE = "E001"
     CHARACTER = "E002"
@@ -48,10 +53,9 @@ class Code(StrEnum):
     UNMATCHED_SYNC = "W014"
     DEAD_END = "W015"
 
-
-class Severity(StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
+    @property
+    def severity(self) -> Severity:
+        return Severity.ERROR if self.startswith("E") else Severity.WARNING
 
 
 class Fix(NamedTuple):
@@ -87,7 +91,7 @@ class Diagnostic(NamedTuple):
 
     @property
     def severity(self) -> Severity:
-        return Severity.ERROR if self.code.startswith("E") else Severity.WARNING
+        return self.code.severity
 
     @property
     def line(self) -> int | None:
@@ -140,7 +144,7 @@ class Problems:
             return
         fix = edit.fix(self.source) if edit else None
         self._found[key] = Diagnostic(code, message, self.source.excerpt(span), fix)
-        if self._found[key].severity is Severity.ERROR:
+        if code.severity is Severity.ERROR:
             self.errors += 1
         if self.errors >= limits.ERRORS_SHOWN:
             raise SpecError(*self.sorted(), Diagnostic(Code.LIMIT, f"stopped after {self.errors} errors"))

@@ -68,6 +68,8 @@ def machine(fields="", declarations="", name="M"):
         ("E015", "'property'", machine() + "goal { check for 1 condition (B) }"),
         ("E006", "until its declaration", machine(declarations="int x = N.y;") + machine("", "int y;", "N")),
         ("E011", "constant index", "int k;" + machine("where M[k].a[0];", "bool a[i + 1];", "M[i : int[0,1]]")),
+        ("E006", "cannot be read yet", "bool b = M at A;" + machine()),
+        ("E006", "cannot be read yet", "function f: int () { return M.x; } int y = f();" + machine("", "int x;")),
         ("E007", "already a machine", machine() + machine()),
         ("E013", "needs a start node", "machine M { node A {} }"),
         ("E013", "either nodes and edges or machines", "node A {}" + machine()),

@@ -130,9 +130,12 @@ class Places(ABC):
 
     def instance_position(self, family: Family, machine: tree.Name, index: tree.Expr | None) -> Term | None:
         """Which of the family's instances is meant; None after an error."""
-        if family.domain and index:
+        if not family.instances:
+            message = f"'{family.name}' cannot be read yet: the graph's own declarations are set before the machines"
+            self.scope.report(Code.UNKNOWN_NAME, machine, message)
+        elif family.domain and index:
             return self._position(family.name, index, family.domain, lazy=True)
-        if family.domain:
+        elif family.domain:
             message = f"'{family.name}' has an instance for each value of its domain; say which: '{family.name}[...]'"
             self.scope.report(Code.TYPE, machine, message)
         elif index:
@@ -143,7 +146,7 @@ class Places(ABC):
 
     def _member(self, family: Family, syntax: tree.Access, field: tree.Name, *, writing: bool) -> Place | None:
         position = self.instance_position(family, syntax.name, syntax.instance)
-        if position is None or not family.instances:
+        if position is None:
             return None
         is_known = position.op is Op.CONST and 0 <= position.value < len(family.instances)
         instance = family.instances[position.value if is_known else -1]
@@ -189,7 +192,7 @@ class Places(ABC):
         else:
             return scope.report(Code.MISPLACED, syntax, f"say which machine: 'MACHINE at {syntax.node.text}'")
         node = scope.node(family, syntax.node) if family else None
-        if family is None or node is None or position is None or not family.instances:
+        if family is None or node is None or position is None:
             return ERROR
         if not self.may_read_state("a machine's node", syntax):
             return ERROR

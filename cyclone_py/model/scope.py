@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from math import inf
 
 from cyclone_py import limits
-from cyclone_py.diagnostics import Code, Edit, Problems
+from cyclone_py.diagnostics import Code, Edit, Problems, Severity
 from cyclone_py.model import hints
 from cyclone_py.model.core import NOWHERE, Channel, Check, Role, Variable
 from cyclone_py.model.index import SymbolIndex, SymbolKind
@@ -58,7 +58,8 @@ class Scope:
         self._expansion = 0
 
     def report(self, code: Code, span: Spanned, message: str, edit: Edit | None = None) -> Value:
-        if not self.inlining:
+        # Inlined code has had its diagnostics, but an error must never go unsaid.
+        if not self.inlining or (code.severity is Severity.ERROR and not self.problems.errors):
             self.problems.add(code, span, message, edit)
         return ERROR
 
