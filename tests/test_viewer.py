@@ -139,10 +139,10 @@ def test_a_loop_s_label_is_readable_and_marked(opened, size):
     page = opened(SPECS / "mutex_bug.cyc")
     page.set_viewport_size(size)
     press(page, "End")
-    assert page.text_content("#graph .edge .now text") == "grab"
-    label = page.locator("#graph .edge .now text").first
+    assert page.text_content("#graph .node .now text") == "grab"
+    label = page.locator("#graph .node .now text").first
     assert label.evaluate("text => text.getScreenCTM().a * text.getAttribute('font-size')") >= 10
-    assert is_in_view(page, "#graph .edge .now")
+    assert is_in_view(page, "#graph .node .now")
 
 
 def test_each_step_shows_its_change_and_its_edge_s_source(opened):

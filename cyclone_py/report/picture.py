@@ -11,11 +11,12 @@ from cyclone_py.report.route import route
 from cyclone_py.report.shown import Witness, witnesses
 from cyclone_py.results import Result
 from cyclone_py.source import Spanned
+from cyclone_py.syntax import tree
 
 INSTALL_HINT = 'laying out a picture needs pygraphviz; install it with: pip install "pygraphviz>=2"'
-_LONGEST_FIELD, _UPDATES_NAMED, _STEPS_NAMED = 40, 2, 6
-# Past this many edges a layered layout takes minutes and helps nobody.
-_MOST_EDGES_LAYERED = 350
+_LONGEST_FIELD, _UPDATES_NAMED, _STEPS_NAMED = 40, 3, 6
+# Past so many edges a layered layout is cut short; past so many in one machine it takes minutes and helps nobody.
+_MOST_EDGES_POLISHED, _MOST_EDGES_LAYERED = 100, 350
 # Up to this many machines stand in one row.
 _MACHINES_ABREAST = 4
 _FAIRNESS = {Fairness.NONE: "", Fairness.WEAK: "fair", Fairness.STRONG: "strong fair"}
@@ -56,10 +57,10 @@ def node_id(node: int) -> str:
     return f"n{node}"
 
 
-def link_id(model: Model, link: int) -> str:
-    """The id of a link's element in the SVG. A loop is a cell of a table, to whose id Graphviz adds a prefix."""
+def link_ids(model: Model, link: int) -> list[str]:
+    """The ids of a link's elements in the SVG. A loop has a shared arrow, and a row to whose id Graphviz adds `a_`."""
     source, target, _ = model.links[link]
-    return f"a_e{link}" if source == target else f"e{link}"
+    return [f"a_e{link}", f"l{source}"] if source == target else [f"e{link}"]
 
 
 class _Marks:
@@ -104,10 +105,10 @@ class _Drawing:
     def lines(self) -> Iterator[str]:
         model = self.model
         largest = max(sum(len(self.leaving[node]) for node in machine.nodes) for machine in model.machines)
-        layout = "rankdir=TB, nslimit=4, mclimit=0.5, ranksep=0.3"
+        layout = "ranksep=0.3" if len(model.links) <= _MOST_EDGES_POLISHED else "ranksep=0.3, nslimit=4, mclimit=0.5"
         if largest > _MOST_EDGES_LAYERED:
             # Only fdp draws boxes around machines.
-            layout = f"layout={'fdp' if model.has_machines else 'sfdp'}, overlap=prism, outputorder=edgesfirst"
+            layout = f"layout={'fdp' if model.has_machines else 'sfdp'}, overlap=scale, outputorder=edgesfirst"
         yield f"digraph {_quoted(model.syntax.name.text)} {{"
         yield f'  graph [{layout}, fontname="Helvetica", pad=0.15];'
         yield '  node [shape=box, style="rounded,filled", fillcolor=white, fontname="Helvetica", height=0.4];'
@@ -132,17 +133,19 @@ class _Drawing:
         machines = self.model.machines
         abreast = max(_MACHINES_ABREAST, ceil(sqrt(2 * len(machines))))
         abreast = ceil(len(machines) / ceil(len(machines) / abreast))
-        for upper, lower in zip(machines, machines[abreast:]):
-            for node in upper.nodes:
-                yield f"{self._name(node)} -> {_start(lower)} [style=invis];"
+        for number, lower in enumerate(machines[abreast:]):
+            foot = _quoted(f"{machines[number].name}(foot)")
+            yield f"subgraph cluster_{number} {{ {{ rank=sink; {foot} [shape=point, style=invis]; }} }}"
+            yield f"{foot} -> {_start(lower)} [style=invis];"
 
     def _machine(self, machine: Machine) -> Iterator[str]:
-        yield from map(self._node, machine.nodes)
         if machine.start is not None:
             yield f'{_start(machine)} [shape=point, width=0.12, fillcolor=black, class="start"];'
+        yield from map(self._node, machine.nodes)
+        if machine.start is not None:
             yield f"{_start(machine)} -> {self._name(machine.start)};"
         for node in machine.nodes:
-            yield from self._edges(node)
+            yield from self._arrows(node)
 
     def _name(self, number: int) -> str:
         node = self.model.nodes[number]
@@ -150,9 +153,13 @@ class _Drawing:
         return _quoted(f"{machine}.{node.name}" if machine else node.name)
 
     def _node(self, number: int) -> str:
+        """Graphviz strikes through the labels of loops, so they are listed inside their node, as UML lists them."""
         node = self.model.nodes[number]
-        label = _quoted(f"{node.name} (committed)" if node.is_committed else node.name)
-        looks = [f'id="{node_id(number)}"', f"label={label}"]
+        title = f"{node.name} (committed)" if node.is_committed else node.name
+        rows = [_row(link, text, self.marks.links.get(link)) for link, text in self._labels(number, loops=True) if text]
+        looks = [f'id="{node_id(number)}"', f"label={_table(title, rows) if rows else _quoted(title)}"]
+        if rows:
+            looks.append("margin=0.04")
         if node.is_final:
             looks.append("peripheries=2")
         if node.is_committed:
@@ -161,32 +168,27 @@ class _Drawing:
             looks += [f'color="{colours.line}"', f'fillcolor="{colours.fill}"', "penwidth=2"]
         return f"{self._name(number)} [{', '.join(looks)}];"
 
-    def _edges(self, node: int) -> Iterator[str]:
-        """Graphviz nests a node's loops and strikes through their labels, so they share one arrow, with a row each."""
-        links, rows, loop_colours = self.model.links, [], []
-        has_guard = any(_is_branch(edge) and edge.guard for edge in map(self._edge, self.leaving[node]))
-        for link in self.leaving[node]:
-            edge, colours = self._edge(link), self.marks.links.get(link)
-            otherwise = ["[else]"] if has_guard and _is_branch(edge) and not edge.guard else []
-            text = [*self.fields[links[link].edge], *otherwise, *self.marks.captions(link)]
-            if links[link].target == node:
-                rows.append(_row(link, text or [f"line {self.model.source.line_of(edge.span.start)}"], colours))
-                loop_colours += [colours] if colours else []
-            else:
-                label = [f"label={_flush_left(text)}"] if text else []
-                yield self._arrow(node, links[link].target, [f'id="e{link}"', *label], colours)
-        if rows:
-            table = f'<TABLE BORDER="0" CELLBORDER="1" CELLSPACING="3" CELLPADDING="4">{"".join(rows)}</TABLE>'
-            yield self._arrow(node, node, [f"label=<{table}>"], next(iter(loop_colours), None))
-
-    def _edge(self, link: int) -> Edge:
-        return self.model.edges[self.model.links[link].edge]
+    def _arrows(self, node: int) -> Iterator[str]:
+        """A node's loops share one."""
+        for link, text in self._labels(node, loops=False):
+            looks = [f'id="e{link}"', f"label={_flush_left(text)}"] if text else [f'id="e{link}"']
+            yield self._arrow(node, self.model.links[link].target, looks, self.marks.links.get(link))
+        if loops := [self.marks.links.get(link) for link, _ in self._labels(node, loops=True)]:
+            yield self._arrow(node, node, [f'id="l{node}"'], next(filter(None, loops), None))
 
     def _arrow(self, source: int, target: int, looks: list[str], colours: _Colours | None) -> str:
-        marking = [f'color="{colours.line}"', "penwidth=2"] if colours else []
-        if colours and source != target:
-            marking.append(f'fontcolor="{colours.line}"')
+        marking = [f'color="{colours.line}"', f'fontcolor="{colours.line}"', "penwidth=2"] if colours else []
         return f"{self._name(source)} -> {self._name(target)} [{', '.join([*looks, *marking])}];"
+
+    def _labels(self, node: int, *, loops: bool) -> Iterator[tuple[int, list[str]]]:
+        """The links from a node to itself, or else those to other nodes, each with the lines of its label."""
+        model = self.model
+        edges = {link: model.edges[model.links[link].edge] for link in self.leaving[node]}
+        has_guard = any(_is_branch(edge) and edge.guard for edge in edges.values())
+        for link, edge in edges.items():
+            if (model.links[link].target == node) == loops:
+                otherwise = ["[else]"] if has_guard and _is_branch(edge) and not edge.guard else []
+                yield link, [*self.fields[model.links[link].edge], *otherwise, *self.marks.captions(link)]
 
     def _fields(self, edge: Edge) -> Iterator[str]:
         """An edge's label, line by line."""
@@ -206,8 +208,11 @@ class _Drawing:
             yield f"[{quote(fields.guard)}]"
         if fields.sync:
             yield quote(fields.sync)
-        if fields.updates:
-            yield _listed([quote(each) for each in fields.updates[: _UPDATES_NAMED + 1]], _UPDATES_NAMED)
+        for update in fields.updates[:_UPDATES_NAMED]:
+            # The span of an `if` or a `for` ends inside its head.
+            yield f"{quote(update)}) ..." if isinstance(update, tree.If | tree.For) else quote(update)
+        if fields.updates[_UPDATES_NAMED:]:
+            yield "..."
         if fields.breaks:
             yield "break " + ", ".join(name.text for name in fields.breaks)
 
@@ -217,12 +222,17 @@ def _is_branch(edge: Edge) -> bool:
     return not edge.loop and not edge.sync
 
 
+def _table(title: str, rows: Sequence[str]) -> str:
+    head = f'<TR><TD BORDER="0">{title}</TD></TR>'
+    return f'<<TABLE BORDER="0" CELLBORDER="1" CELLSPACING="3" CELLPADDING="3">{head}{"".join(rows)}</TABLE>>'
+
+
 def _row(link: int, text: Sequence[str], colours: _Colours | None) -> str:
-    # Graphviz gives a cell its id only if it has a title too.
+    """Graphviz gives a cell its id only if it has a title too."""
     line, fill = colours or _PLAIN
     cell = f'ID="e{link}" TITLE=" " ALIGN="LEFT" BALIGN="LEFT" COLOR="{line}" BGCOLOR="{fill}"'
-    escaped = (escape(printable(each)).replace("\\", "\\\\") for each in text)
-    return f"<TR><TD {cell}>{'<BR/>'.join(escaped)}</TD></TR>"
+    lines = (escape(printable(each)).replace("\\", "\\\\") for each in text)
+    return f'<TR><TD {cell}><FONT POINT-SIZE="11">{"<BR/>".join(lines)}</FONT></TD></TR>'
 
 
 def _start(machine: Machine) -> str:
@@ -231,11 +241,8 @@ def _start(machine: Machine) -> str:
 
 def _step_list(steps: Sequence[int]) -> str:
     noun = "steps" if len(steps) > 1 else "step"
-    return f"{noun} {_listed([str(step) for step in steps], _STEPS_NAMED)}"
-
-
-def _listed(items: list[str], most: int) -> str:
-    return ", ".join([*items[:most], "..."] if len(items) > most else items)
+    named = ", ".join(map(str, steps[:_STEPS_NAMED]))
+    return f"{noun} {named}, ..." if steps[_STEPS_NAMED:] else f"{noun} {named}"
 
 
 def _flush_left(lines: Sequence[str]) -> str:

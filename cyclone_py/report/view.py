@@ -8,7 +8,7 @@ from cyclone_py.diagnostics import Diagnostic, Severity
 from cyclone_py.model.core import Model
 from cyclone_py.report import lines
 from cyclone_py.report.lines import Block, as_lines, diagnostic_lines, plain, printable
-from cyclone_py.report.picture import link_id, node_id
+from cyclone_py.report.picture import link_ids, node_id
 from cyclone_py.report.route import Stop, route
 from cyclone_py.report.shown import Alarm, Witness, witnesses
 from cyclone_py.report.text import result_lines
@@ -101,7 +101,7 @@ class _Run:
         return {
             "machine": model.nodes[target].machine,
             "text": printable(text),
-            "edge": None if link is None else link_id(model, link),
+            "edge": [] if link is None else link_ids(model, link),
             "edgeLines": list(range(line_of(span.start), line_of(span.end) + 1)) if span else [],
             "nodeLine": line_of(model.nodes[target].span.start),
         }

@@ -57,31 +57,26 @@ export class Graph {
     // A lasso is wrong as a whole, and at no one node.
     const raised = alarms.filter((alarm) => alarm.step <= step && loop === null);
     this.#step = step;
-    this.#mark("now", [...nodes, ...moves.map((move) => move.edge)]);
+    this.#mark("now", [...nodes, ...moves.flatMap((move) => move.edge)]);
     this.#mark(
       "bad",
       raised.flatMap((alarm) => steps[alarm.step].nodes),
     );
     reveal(
       this.#canvas,
-      partsOf(steps[step]).map((id) => this.#find(id)),
+      partsOf(steps[step]).map((id) => document.getElementById(id)),
     );
-  }
-
-  /** @param {string | null} id */
-  #find(id) {
-    return id ? document.getElementById(id) : null;
   }
 
   /**
    * @param {string} name
-   * @param {(string | null)[]} ids
+   * @param {string[]} ids
    */
   #mark(name, ids) {
     markOnly(
       this.#canvas,
       name,
-      [...new Set(ids)].map((id) => this.#find(id)),
+      [...new Set(ids)].map((id) => document.getElementById(id)),
     );
   }
 
@@ -118,5 +113,5 @@ export class Graph {
  * @param {Run["steps"][number]} step
  */
 function partsOf({ moves, nodes }) {
-  return moves.flatMap((move) => [move.edge, nodes[move.machine]]);
+  return moves.flatMap((move) => [...move.edge, nodes[move.machine]]);
 }

@@ -38,8 +38,8 @@ export interface Step {
 export interface Move {
   machine: number;
   text: string;
-  /** The picture's id of the edge, which a machine's start lacks. */
-  edge: string | null;
+  /** The picture's ids of the edge's parts. A machine's start has none. */
+  edge: string[];
   edgeLines: number[];
   nodeLine: number;
 }
