@@ -21,12 +21,44 @@ _CLOCK_EVERY = 5_000
 
 
 class Undecided(Exception):
-    """A search ended without an answer. The message says why."""
+    """A search ended without an answer. The type says why, and the message says it to a user."""
+
+    # When several searches end so, the reason with the most weight is given.
+    weight = 2
+    # No other search could do better.
+    stops_all = False
 
 
 class OutOfTime(Undecided):
     def __init__(self) -> None:
         super().__init__("time ran out")
+
+
+class OutOfEffort(Undecided):
+    weight = 0
+
+    def __init__(self) -> None:
+        super().__init__("the search was cut short")
+
+
+class OutOfMemory(Undecided):
+    weight = 3
+
+
+class Inapplicable(Undecided):
+    """The method does not suit this model, which says nothing of why the others failed."""
+
+    weight = 1
+
+
+class NumberTooLarge(Undecided):
+    """Every run that is left computes a number past the limit."""
+
+    stops_all = True
+
+
+class TurnOver(Exception):
+    """A search has spent its turn's effort, and will be resumed."""
 
 
 class Budget:
@@ -105,23 +137,32 @@ class Budget:
 
 
 class Meter:
-    """One engine's allowance of effort. A unit is roughly a microsecond."""
+    """One search's allowance of effort, and what it has to show. A unit is roughly a microsecond."""
 
-    def __init__(self, budget: Budget, left: float = inf) -> None:
+    def __init__(self, budget: Budget, turn: float = inf) -> None:
         self.budget = budget
-        self.left = left
-        # The size of the latest grant: no single step should take on more than this.
-        self.grant = left
+        # What is left of the turn, and its whole size: no single piece of work should take on more than that.
+        self.left = self.turn = turn
         self.spent = 0.0
-        # An engine that is making steady progress may ask for longer turns.
-        self.is_promising = False
+        # A search that is making steady progress may ask for turns this many times as long.
+        self.share = 1.0
+        # No run of up to this length answers the query; and the states seen so far.
+        self.safe_depth: int | None = None
+        self.states = 0
         self._next_clock = 0.0
 
-    def spend(self, effort: float) -> bool:
-        """Whether the engine must now pause. Raises OutOfTime."""
+    def begin_turn(self, effort: float) -> None:
+        self.left = self.turn = effort
+
+    def spend(self, effort: float) -> None:
+        """Raises OutOfTime."""
         self.left -= effort
         self.spent += effort
         if self.spent >= self._next_clock:
             self._next_clock = self.spent + _CLOCK_EVERY
             self.budget.check()
-        return self.left <= 0
+
+    def checkpoint(self) -> None:
+        """Raises TurnOver if the turn is spent, so call it only where the search can be resumed."""
+        if self.left <= 0:
+            raise TurnOver

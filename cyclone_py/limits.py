@@ -17,4 +17,6 @@ CONSTANT_BITS = 10_000
 VECTOR_BITS = 4_096
 # A number that a run computes; past this the answer is unknown.
 VALUE_BITS = 1_000_000
+# Megabytes for the states of a sweep, unless the user gives another limit.
+MEMORY = 4_000
 ERRORS_SHOWN = 100

@@ -1,86 +1,83 @@
-"""Lets several engines take turns at one question, with twice the effort each round."""
+"""Lets several searches take turns at one question, with twice the effort each round."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Sequence
 from math import inf
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from cyclone_py.budget import Budget, Meter, OutOfTime, Undecided
-from cyclone_py.terms.arithmetic import TooLarge, Undetermined
+from cyclone_py.budget import Budget, Meter, OutOfEffort, OutOfTime, TurnOver, Undecided
+from cyclone_py.engines import costs
+from cyclone_py.engines.protocol import EngineName, Entrant, Search
+from cyclone_py.results import Progress
 
 T = TypeVar("T")
 
-# About what it costs to load Z3 and build a small formula.
-FIRST_TURN = 130_000
-_PROMISING_SHARE = 4
+# So that the last turns within a limit of effort are not too short to do anything.
+_LEAST_TURN = 1_000
 
 
-class OutOfEffort(Undecided):
-    def __init__(self) -> None:
-        super().__init__("the search was cut short")
+class _Runner(Generic[T]):
+    def __init__(self, entrant: Entrant[T], budget: Budget) -> None:
+        self.entrant, self.meter = entrant, Meter(budget, 0)
+        self.search: Search[T] | None = None
+
+    def resume(self) -> T:
+        self.search = self.search or self.entrant.start()
+        return self.search.resume(self.meter)
 
 
 class Race(Generic[T]):
-    """Iterating gives what the engines find, until one of them is done.
+    """A search that cannot go on drops out. When all have, the most telling of their reasons is raised."""
 
-    An engine that cannot go on drops out; if the last one does, its reason is raised as Undecided.
-    """
-
-    def __init__(
-        self, budget: Budget, engines: Mapping[str, Callable[[Meter], Iterator[T | None]]], effort: float = inf
-    ) -> None:
-        self.budget, self.effort = budget, effort
-        self._meters = {name: Meter(budget, 0) for name in engines}
-        self._running = {name: start(self._meters[name]) for name, start in engines.items()}
+    def __init__(self, budget: Budget, entrants: Sequence[Entrant[T]], effort: float = inf) -> None:
+        self._budget, self._effort = budget, effort
+        self._runners = [_Runner(entrant, budget) for entrant in entrants]
+        self._running = list(self._runners)
+        self._waiting: list[_Runner[T]] = []
+        self._current: _Runner[T] | None = None
+        self._round = -1
+        self._reasons: list[Undecided] = []
         # The engine whose turn it is, or was last.
-        self.engine = next(iter(engines))
+        self.engine: EngineName = entrants[0].engine
 
     @property
     def spent(self) -> float:
-        return sum(meter.spent for meter in self._meters.values())
+        return sum(runner.meter.spent for runner in self._runners)
 
-    def __iter__(self) -> Iterator[T]:
-        turn: float = FIRST_TURN
-        self.budget.renew_patience()
+    @property
+    def progress(self) -> Progress:
+        meters = [runner.meter for runner in self._runners]
+        depths = [meter.safe_depth for meter in meters if meter.safe_depth is not None]
+        return Progress(max(depths, default=None), max(meter.states for meter in meters) or None)
+
+    def next(self) -> T:
+        """The next thing that any search gives. Raises Undecided."""
+        self._budget.renew_patience()
         while True:
-            for name, steps in list(self._running.items()):
-                left = self.effort - self.spent
-                if left <= 0:
-                    raise OutOfEffort
-                self.engine, meter = name, self._meters[name]
-                share = turn * (_PROMISING_SHARE if meter.is_promising else 1)
-                meter.left = meter.grant = left if len(self._running) == 1 else min(share, left / 2 + 1000)
-                try:
-                    for found in steps:
-                        if found is None:
-                            break
-                        self.budget.renew_patience()
-                        yield found
-                    else:
-                        return
-                except OutOfTime:
+            runner = self._current = self._current or self._next_turn()
+            try:
+                return runner.resume()
+            except TurnOver:
+                pass
+            except Undecided as reason:
+                if isinstance(reason, OutOfTime) or reason.stops_all:
                     raise
-                except TooLarge as reason:
-                    raise Undecided(str(reason)) from None
-                except (Undecided, Undetermined) as reason:
-                    del self._running[name]
-                    if not self._running:
-                        raise Undecided(_explained(name, reason)) from None
-            turn *= 2
+                self._reasons.append(reason)
+                self._running.remove(runner)
+            self._current = None
 
-
-def _explained(engine: str, reason: Exception) -> str:
-    return f"the sweep cannot apply: {reason}" if engine == "sweep" else str(reason)
-
-
-class Z3Context:
-    """One job's Z3 context. Z3 is imported when this is first called."""
-
-    def __init__(self) -> None:
-        self._context: Any = None
-
-    def __call__(self) -> Any:
-        if self._context is None:
-            from cyclone_py.smt.solver import new_context
-
-            self._context = new_context()
-        return self._context
+    def _next_turn(self) -> _Runner[T]:
+        while not self._waiting:
+            self._round += 1
+            self._running = [each for each in self._running if self._round <= each.entrant.last_round]
+            if not self._running:
+                raise max(self._reasons, key=lambda reason: reason.weight, default=OutOfEffort())
+            self._waiting = [each for each in self._running if self._round >= each.entrant.first_round]
+        left = self._effort - self.spent
+        if left <= 0:
+            raise OutOfEffort
+        runner = self._waiting.pop(0)
+        self.engine = runner.entrant.engine
+        turn = min(costs.FIRST_TURN * 2**self._round * runner.meter.share, left / 2 + _LEAST_TURN)
+        is_alone = len(self._running) == 1 and runner.entrant.last_round == inf
+        runner.meter.begin_turn(left if is_alone else turn)
+        return runner

@@ -1,112 +1,163 @@
-"""The transition system that the engines search, and the runs that they find."""
+"""The transition system that the engines search, the queries on it, and the runs that answer them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
-from cyclone_py.model.core import Action, Check, CheckKind, Link, Variable
+from cyclone_py.model.core import Action, Machine, Variable
 from cyclone_py.terms.build import Terms
+from cyclone_py.terms.interpreter import Arbitrary
 from cyclone_py.terms.term import TRUE, Term
-from cyclone_py.terms.types import Number
 
-# The source of the moves that start a run. It indexes the last entry of `System.moves`.
-BEFORE = -1
+# A value for each of some unknowns.
+Assignment: TypeAlias = Mapping[Term, Any]
+# A machine, and one of its nodes as its location counts them.
+Location: TypeAlias = tuple[int, int]
 
 
 class Move(NamedTuple):
-    """A step. The gate's choices are the picks, which the effect may read.
+    """One machine's part in a step. `source` and `target` are values of its location; `link` indexes the model's."""
 
-    `key` names the move across simplifications. A move with a `suspect` ends the run in that action's fault.
+    machine: int
+    source: int
+    target: int
+    link: int
+    picks: tuple[Term, ...] = ()
+
+
+class Transfer(NamedTuple):
+    """What a step sends or receives, as terms over the state before it. Only witnesses read this."""
+
+    channel: int
+    position: Term
+    values: tuple[Term, ...]
+
+
+class Transition(NamedTuple):
+    """A guarded command. It is enabled where each of its machines is at its move's source and both actions can pass.
+
+    The gate chooses the picks and writes nothing. The effect may read the picks; like the gate, it reads the state
+    before the step. Its writes and the moves' new locations take effect together. Many transitions share one gate
+    or effect. `key` names the transition across simplifications.
     """
 
     key: int
-    source: int
-    target: int
-    link: Link | None
+    moves: tuple[Move, ...]
     gate: Action
     effect: Action
-    suspect: Action | None = None
+    transfer: Transfer | None = None
+
+    @property
+    def sources(self) -> tuple[Location, ...]:
+        return tuple([(move.machine, move.source) for move in self.moves])
 
 
-# A step's picks as (name, kind, value). With its target, this is what tells one step of a path from another.
-Label: TypeAlias = tuple[tuple[str, str, Any], ...]
+@dataclass(frozen=True, eq=False)
+class System:
+    """A run takes `start`, then transitions. The observer runs after the start and after each transition.
 
-
-def label_kind(pick: Term) -> str:
-    return f"{pick.value.type.kind} {pick.value.type.name}"
-
-
-def pick_label(move: Move, values: Sequence[Any]) -> Label:
-    named = [
-        (pick.value.name, label_kind(pick), pick.value.type.members[value] if pick.value.type.members else value)
-        for pick, value in zip(move.gate.choices, values)
-    ]
-    return tuple(sorted(named))
-
-
-class System(NamedTuple):
-    """A run of length k makes k + 1 moves, the first from BEFORE.
-
-    After each move the target's `watch` runs; it alone writes the monitors, which start false. The run
-    answers the question if the last node's `finish` passes and its nodes meet `condition`.
+    `cells` is the whole state. No action writes a location: each machine begins at its start node, and moves
+    change it. Terms read one only as `location == constant`. `start` reads no cell, and writes all but the
+    locations and the monitors. The monitors begin with their default values, and the observer alone writes them.
     """
 
     terms: Terms
-    names: Sequence[str]
+    machines: Sequence[Machine]
     variables: Sequence[Variable]
     cells: Sequence[Term]
     monitors: Sequence[Term]
-    moves: Sequence[Sequence[Move]]
-    watch: Sequence[Action]
-    finish: Mapping[int, Action]
-    condition: Term = TRUE
-    # The monitor that says an invariant has been broken. Every answer sets it, and it stays set.
-    alarm: Term | None = None
-    # An answer is something going wrong, so there is likely none and an induction is worth a try.
-    is_safety: bool = False
+    start: Action
+    transitions: Sequence[Transition]
+    observer: Action
+    # What queries on it are expected to read. Simplifying keeps these cells, so that one search serves them all.
+    observed: Sequence[Term] = ()
     # Bools that stay fixed through a run and that the engine's caller sets.
     switches: Sequence[Term] = ()
 
-    def all_moves(self) -> Iterator[Move]:
-        return (move for group in self.moves for move in group)
+    def start_of(self, machine: int) -> int:
+        """The machine's first location."""
+        own = self.machines[machine]
+        return 0 if own.start is None else own.start - own.nodes.start
 
     def actions(self) -> list[Action]:
-        parts = [part for move in self.all_moves() for part in (move.gate, move.effect)]
-        return list(dict.fromkeys([*parts, *self.watch, *self.finish.values()]))
-
-    def roots(self) -> list[Term]:
-        return [term for action in self.actions() for term in (*action.conditions, *action.writes.values())]
+        parts = [part for each in self.transitions for part in (each.gate, each.effect)]
+        return list(dict.fromkeys([self.start, *parts, self.observer]))
 
     def with_actions(self, change: Callable[[Action], Action]) -> "System":
         new = {action: change(action) for action in self.actions()}
         if all(old is changed for old, changed in new.items()):
             return self
-        return self._replace(
-            moves=[
-                [move._replace(gate=new[move.gate], effect=new[move.effect]) for move in group] for group in self.moves
-            ],
-            watch=[new[action] for action in self.watch],
-            finish={node: new[action] for node, action in self.finish.items()},
-        )
+        transitions = [each._replace(gate=new[each.gate], effect=new[each.effect]) for each in self.transitions]
+        return replace(self, start=new[self.start], transitions=transitions, observer=new[self.observer])
 
 
-def alarm_system(system: System) -> System:
-    """Any run on which the alarm goes off. If there is none, the system has no answer."""
-    if system.alarm is None:
-        return system
-    raised = Action((), [Check(CheckKind.RULE, system.alarm)])
-    return system._replace(finish=dict.fromkeys(range(len(system.names)), raised), condition=TRUE)
+class Ending(NamedTuple):
+    """A way for a run to answer a query: its last state has these locations, and the test can pass there.
+
+    The test writes nothing. Its choices get values of their own, even if a transition has the same ones.
+    """
+
+    key: int
+    sources: tuple[Location, ...]
+    test: Action
+
+
+class Query(NamedTuple):
+    """Is there a run that has one of the endings, and whose nodes meet the condition?
+
+    Only a plain graph has a condition. Its PATTERN terms are about the locations of its one machine.
+    """
+
+    system: System
+    endings: Sequence[Ending]
+    condition: Term = TRUE
+    # An answer is something going wrong, so there is likely none, and a proof of that is worth a try.
+    is_safety: bool = False
+    # If given, every answer has a state in which this holds, so a proof that no run has one settles the query.
+    alarm: Term | None = None
+
+    def actions(self) -> list[Action]:
+        return list(dict.fromkeys([*self.system.actions(), *(ending.test for ending in self.endings)]))
+
+
+def roots(actions: Sequence[Action]) -> list[Term]:
+    return [term for action in actions for term in (*action.conditions, *action.writes.values())]
 
 
 class Run(NamedTuple):
-    """An engine's answer: each step's move, and the picks and choices that it makes."""
+    """An engine's answer: the transitions that it takes, and what it chooses. A choice left out has its default."""
 
     keys: Sequence[int]
-    inputs: Sequence[Mapping[Term, Any]]
-    # The value of a division by zero, given the operation and the dividend.
-    arbitrary: Callable[[str, Number], Any] = lambda _operation, _dividend: 0
-    # The solver's value of a cell at a step, for what plain values cannot compute.
+    # For the start and then for each step, with the observer's.
+    inputs: Sequence[Assignment]
+    # None for a run that answers no query, such as one that covers edges.
+    ending: int | None = None
+    ending_inputs: Assignment = MappingProxyType({})
+    arbitrary: Arbitrary = lambda _operation, _operand: 0
+    # The solver's value of a cell in a state, for what plain values cannot compute.
     solved: Callable[[Term, int], Any] | None = None
 
     @property
     def length(self) -> int:
-        return len(self.keys) - 1
+        return len(self.keys)
+
+
+# A pick as a path shows it: its name, its type's kind and name, and its value, which for an enum is the member.
+PickLabel: TypeAlias = tuple[str, str, str, Any]
+# What tells one step of a path from another: each machine that moves, with its target and its picks by name.
+StepLabel: TypeAlias = tuple[tuple[int, int, tuple[PickLabel, ...]], ...]
+
+
+def pick_label(pick: Term, value: Any) -> PickLabel:
+    kind = pick.value.type
+    return pick.value.name, kind.kind, kind.name, kind.members[value] if kind.members else value
+
+
+def step_label(transition: Transition, picks: Assignment) -> StepLabel:
+    return tuple(
+        [
+            (move.machine, move.target, tuple(sorted([pick_label(pick, picks[pick]) for pick in move.picks])))
+            for move in transition.moves
+        ]
+    )

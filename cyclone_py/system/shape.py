@@ -1,11 +1,11 @@
-"""What the graph and the path condition alone say about where a run can be."""
+"""What the machines' graphs and the path condition alone say about where a run can be."""
 
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from cyclone_py.system.core import BEFORE, System
+from cyclone_py.system.core import Query
 from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import conjuncts
+from cyclone_py.terms.term import Term, conjuncts
 
 
 class Walks:
@@ -29,20 +29,36 @@ class Walks:
         return self._sets[steps]
 
 
+class MachineShape:
+    """One machine's graph, in which it stays where it is if some step leaves it out."""
+
+    def __init__(self, query: Query, machine: int) -> None:
+        system = query.system
+        nodes = range(len(system.machines[machine].nodes))
+        moves = [move for each in system.transitions for move in each.moves if move.machine == machine]
+        can_rest = len(moves) < len(system.transitions)
+        successors = [[node] if can_rest else [] for node in nodes]
+        predecessors = [list(each) for each in successors]
+        for move in moves:
+            successors[move.source].append(move.target)
+            predecessors[move.target].append(move.source)
+        named = [dict(ending.sources).get(machine) for ending in query.endings]
+        ends = nodes if None in named else [node for node in named if node is not None]
+        self.from_start = Walks([system.start_of(machine)], successors)
+        self.to_end = Walks(ends, predecessors)
+        self.steps_from_start = _distances([system.start_of(machine)], successors)
+        self.steps_to_end = _distances(ends, predecessors)
+
+
 class Shape:
-    def __init__(self, system: System) -> None:
-        successors = [[move.target for move in group] for group in system.moves]
-        predecessors: list[list[int]] = [[] for _ in system.names]
-        for source, targets in enumerate(successors[:BEFORE]):
-            for target in targets:
-                predecessors[target].append(source)
-        self.from_start = Walks(successors[BEFORE], successors)
-        self.to_finish = Walks(system.finish, predecessors)
-        self.steps_from_start = _distances(successors[BEFORE], successors[:BEFORE])
-        self.steps_to_finish = _distances(system.finish, predecessors)
+    def __init__(self, query: Query) -> None:
+        self.machines = [MachineShape(query, number) for number in range(len(query.system.machines))]
+        self._has_endings = bool(query.endings)
 
     def has_walk(self, length: int) -> bool:
-        return not self.from_start[length].isdisjoint(self.to_finish[0])
+        return self._has_endings and all(
+            not each.from_start[length].isdisjoint(each.to_end[0]) for each in self.machines
+        )
 
 
 def _distances(origins: Iterable[int], neighbours: Sequence[Sequence[int]]) -> list[float]:
@@ -57,11 +73,11 @@ def _distances(origins: Iterable[int], neighbours: Sequence[Sequence[int]]) -> l
     return distances
 
 
-def visit_limits(system: System) -> tuple[dict[int, tuple[int, float]], bool]:
+def visit_limits(condition: Term) -> tuple[dict[int, tuple[int, float]], bool]:
     """The least and most visits that the condition allows each node, and whether it says nothing else."""
     limits: dict[int, tuple[int, float]] = {}
     says_nothing_else = True
-    for part in conjuncts([system.condition]):
+    for part in conjuncts([condition]):
         atom = part.args[0] if part.op is Op.NOT else part
         pattern = atom.value
         is_about_one_node = atom.op is Op.PATTERN and pattern.offset is None and len(pattern.slots) == 1
@@ -75,18 +91,17 @@ def visit_limits(system: System) -> tuple[dict[int, tuple[int, float]], bool]:
     return limits, says_nothing_else
 
 
-def toured_nodes(system: System) -> list[int]:
-    required = {node for node, (least, _) in visit_limits(system)[0].items() if least}
-    return sorted(required.union(move.target for move in system.moves[BEFORE]))
+def toured_nodes(query: Query) -> list[int]:
+    required = {node for node, (least, _) in visit_limits(query.condition)[0].items() if least}
+    return sorted({*required, query.system.start_of(0)})
 
 
-def is_tour(system: System, lengths: Sequence[int]) -> bool:
+def is_tour(query: Query, lengths: Sequence[int]) -> bool:
     """Whether the answers are exactly the walks that visit each of `toured_nodes` once."""
-    limits, says_nothing_else = visit_limits(system)
-    if not limits or not says_nothing_else or len(lengths) != 1 or len(system.moves[BEFORE]) != 1:
+    limits, says_nothing_else = visit_limits(query.condition)
+    if not limits or not says_nothing_else or len(lengths) != 1:
         return False
-    nodes = toured_nodes(system)
+    system, nodes = query.system, toured_nodes(query)
     allows_once = all(least <= 1 <= most for least, most in (limits.get(node, (0, inf)) for node in nodes))
-    has_no_data = not any(action.checks or action.choices for action in (*system.watch, *system.finish.values()))
-    has_no_data &= not any(move.gate or move.effect.checks for move in system.all_moves())
-    return len(nodes) == lengths[0] + 1 and allows_once and has_no_data
+    has_no_data = not any(action.checks for action in query.actions()) and not system.observer.choices
+    return len(nodes) == lengths[0] + 1 and allows_once and has_no_data and not any(t.gate for t in system.transitions)
