@@ -75,7 +75,7 @@ class Action:
     def conditions(self) -> list[Term]:
         return [check.holds for check in self.checks if check.kind is not CheckKind.DEFINED]
 
-    def substituted(self, terms: Terms, replacements: Mapping[Term, Term]) -> "Action":
+    def substituted(self, terms: Terms, replacements: Mapping[Term, Term], *, are_writes: bool = False) -> "Action":
         roots = [
             *(check.holds for check in self.checks),
             *(check.value for check in self.checks),
@@ -84,7 +84,14 @@ class Action:
         new, count = terms.substitute(roots, replacements), len(self.checks)
         if new == roots:
             return self
-        checks = [check._replace(holds=new[i], value=new[count + i]) for i, check in enumerate(self.checks)]
+        checks = [
+            check._replace(
+                holds=new[i],
+                value=new[count + i],
+                follows_write=check.follows_write or (are_writes and new[i] is not check.holds),
+            )
+            for i, check in enumerate(self.checks)
+        ]
         return Action(self.choices, checks, dict(zip(self.writes, new[2 * count :])))
 
     def then(self, terms: Terms, later: "Action") -> "Action":
@@ -103,7 +110,7 @@ def in_sequence(terms: Terms, actions: Sequence[Action]) -> Action:
     checks: list[Check] = []
     writes: dict[Term, Term] = {}
     for part in parts:
-        later = part.substituted(terms, writes)
+        later = part.substituted(terms, writes, are_writes=True)
         choices += later.choices
         checks += later.checks
         # A write that restores a cell's first value is dropped from `later`, but still undoes an earlier one.

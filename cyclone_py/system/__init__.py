@@ -1,1 +1,1 @@
-"""Every question about a model, as one kind of problem: a path to a finish in a transition system."""
+"""A model as a transition system, and every question about it as a query: is there a run with such an ending?"""

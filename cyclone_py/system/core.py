@@ -74,6 +74,8 @@ class System:
     observed: Sequence[Term] = ()
     # Bools that stay fixed through a run and that the engine's caller sets.
     switches: Sequence[Term] = ()
+    # Renaming scalar values maps its runs to runs, and the answers of its queries to answers.
+    is_symmetric: bool = True
 
     def start_of(self, machine: int) -> int:
         """The machine's first location."""

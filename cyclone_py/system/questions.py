@@ -1,177 +1,223 @@
-"""Builds the system for a goal, or for a question derived from one."""
+"""Builds the query for a goal, or for a question derived from one. Asserts and invariants become an observer."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, assert_never
 
-from cyclone_py.model.core import NOTHING, NOWHERE, Action, Check, CheckKind, Claim, ClaimMode, Model, Role, in_sequence
-from cyclone_py.system.core import BEFORE, Move, System
-from cyclone_py.system.moves import Moves
+from cyclone_py.model.core import (
+    NOTHING,
+    NOWHERE,
+    Action,
+    Check,
+    CheckKind,
+    Claim,
+    ClaimMode,
+    Machine,
+    Model,
+    Role,
+    in_sequence,
+)
+from cyclone_py.system.core import Ending, Query, System
+from cyclone_py.system.predicates import at_any, is_final, location_of
+from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.term import FALSE, TRUE, Term, conjuncts, variable, variables_in
-from cyclone_py.terms.types import BOOL_TYPE
+from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE
 
 
 class Question(NamedTuple):
-    """A run that meets the asserts and conditions, ends at a target, and breaks an invariant if there are any."""
+    """A run that meets the asserts and conditions, ends as asked, and breaks an invariant if there are any."""
 
-    targets: Sequence[int]
     asserts: Sequence[Claim] = ()
     conditions: Sequence[Check] = ()
     invariants: Sequence[Claim] = ()
+    ends_at_target: bool = False
+
+
+def asserts_of(model: Model) -> Sequence[Claim]:
+    return model.goal.asserts if model.goal else ()
+
+
+def is_precondition(model: Model, claim: Claim) -> bool:
+    if claim.mode is ClaimMode.IN:
+        return any(claim.nodes == (machine.start,) for machine in model.machines)
+    return claim.mode in (ClaimMode.INITIAL, ClaimMode.ALWAYS)
+
+
+def is_read_in_each_state(claim: Claim) -> bool:
+    return claim.mode not in (ClaimMode.INITIAL, ClaimMode.LAST)
+
+
+def is_pure(claim: Claim) -> bool:
+    """Reading it chooses nothing and removes no run, short of a fault."""
+    reading = claim.reading
+    return not reading.choices and all(check.is_fault or check.kind is CheckKind.DEFINED for check in reading.checks)
 
 
 def goal_question(model: Model) -> Question:
     assert model.goal
-    return Question(model.goal.targets, model.goal.asserts, model.goal.conditions, model.invariants)
+    return Question(model.goal.asserts, model.goal.conditions, model.invariants, ends_at_target=True)
 
 
 def any_run(model: Model) -> Question:
     """Any run that meets the goal's preconditions."""
-    asserts = [claim for claim in (model.goal.asserts if model.goal else ()) if is_precondition(model, claim)]
-    return Question(range(len(model.nodes)), asserts)
+    return Question([claim for claim in asserts_of(model) if is_precondition(model, claim)])
 
 
 def runs_of(model: Model, question: Question) -> Question:
     """The runs on which the invariants are tested. The constraints of functions that they call still bind."""
-    readings = [claim._replace(holds=TRUE, mode=ClaimMode.READING) for claim in model.invariants if claim.reading]
+    readings = [claim._replace(holds=TRUE, mode=ClaimMode.READING) for claim in model.invariants if not is_pure(claim)]
     return question._replace(asserts=[*question.asserts, *readings], invariants=())
 
 
-def is_precondition(model: Model, claim: Claim) -> bool:
-    return claim.mode in (ClaimMode.INITIAL, ClaimMode.ALWAYS) or (
-        claim.mode is ClaimMode.IN and claim.nodes == (model.start,)
-    )
+def applies(model: Model, claim: Claim) -> Term:
+    """That the state is one in which the claim is read."""
+    return at_any(model, claim.nodes) if claim.nodes else TRUE
 
 
-def applies_at(claim: Claim, node: int) -> bool:
-    return claim.mode not in (ClaimMode.INITIAL, ClaimMode.LAST) and (not claim.nodes or node in claim.nodes)
-
-
-def monitor(name: str) -> Term:
-    return variable(name, BOOL_TYPE, NOWHERE)
+def only_if(model: Model, condition: Term, action: Action) -> Action:
+    """An action that writes nothing, with checks that bind only under the condition."""
+    if condition is TRUE:
+        return action
+    checks = [check._replace(holds=model.terms.implies(condition, check.holds)) for check in action.checks]
+    return Action(action.choices, checks)
 
 
 def requirement(claim: Claim) -> Action:
     return Action(claim.reading.choices, [*claim.reading.checks, Check(CheckKind.ASSERT, claim.holds, claim.span)])
 
 
-def base_system(moves: Moves, starts: Sequence[Move], monitors: Sequence[Term]) -> System:
-    model = moves.model
-    return System(
-        terms=model.terms,
-        names=[node.name for node in model.nodes],
-        variables=model.variables,
-        cells=[*(cell for each in model.variables for cell in each.cells), *monitors],
-        monitors=monitors,
-        moves=[*moves.by_source, starts],
-        watch=[NOTHING] * len(model.nodes),
-        finish={},
-    )
+def rule(holds: Term) -> Action:
+    return Action((), [Check(CheckKind.RULE, holds)])
 
 
-def build_system(moves: Moves, question: Question) -> System:
-    return _Builder(moves, question).system()
+def at_targets(model: Model, test: Action) -> list[Ending]:
+    """The test, wherever the goal's paths may end."""
+    assert model.goal
+    targets = model.goal.targets
+    if len(targets) == len(model.nodes):
+        return [Ending(0, (), test)]
+    endings = [Ending(key, (location_of(model, node),), test) for key, node in enumerate(targets)]
+    if not model.has_machines or not model.goal.ends_when_final:
+        return endings
+    final = is_final(model)
+    if final is FALSE:
+        return endings or [Ending(0, (), test)]
+    return [*endings, Ending(len(endings), (), rule(final).then(model.terms, test))]
 
 
-def satisfiability(model: Model, action: Action) -> System:
-    """A system that has a run of length 0 if the action can pass from some state."""
-    unknowns = variables_in(action.conditions)
-    start = Move(0, BEFORE, 0, None, NOTHING, Action(unknowns, action.checks))
-    return System(model.terms, ["any"], (), (), (), [[], [start]], [NOTHING], {0: NOTHING})
+def breach_endings(transitions: Transitions, invariants: Sequence[Claim]) -> list[Ending]:
+    """For pure invariants, which need no observer: the state breaks one."""
+    model, endings = transitions.model, list[Ending]()
+    for claim in invariants:
+        test = rule(model.terms.not_(transitions.resolved(claim.holds)))
+        for sources in [(location_of(model, node),) for node in claim.nodes] or [()]:
+            endings.append(Ending(len(endings), sources, test))
+    return endings
+
+
+def satisfiability(model: Model, action: Action) -> Query:
+    """A query that has a run of length 0 if the action can pass from some state."""
+    location = variable("at", INT_TYPE._replace(limits=(0, 0)), NOWHERE)
+    start = Action(variables_in([check.holds for check in action.checks]), action.checks)
+    machine = Machine("", "", NOWHERE, location, range(1), 0)
+    system = System(model.terms, [machine], (), [location], (), start, (), NOTHING, is_symmetric=False)
+    return Query(system, [Ending(0, (), NOTHING)])
+
+
+def build_query(transitions: Transitions, question: Question) -> Query:
+    return _Builder(transitions, question).query()
 
 
 class _Builder:
-    def __init__(self, moves: Moves, question: Question) -> None:
-        self.moves, self.question, self.model, self.terms = moves, question, moves.model, moves.terms
+    def __init__(self, transitions: Transitions, question: Question) -> None:
+        self.transitions, self.question = transitions, question
+        self.model, self.terms = transitions.model, transitions.terms
         self.monitors: list[Term] = []
         self.opening: list[Action] = []
+        self.observing: list[Action] = []
         self.closing: list[Action] = []
-        # What each claim does at the nodes where it applies; a pair for one that tells those nodes apart.
-        self.watches: dict[int | tuple[int, int], Action] = {}
-        self.claims = [*question.asserts, *question.invariants]
-        self.broken = self._monitor("broken!") if question.invariants else None
+        self.broken = self._monitor("broken") if question.invariants else None
 
     def _monitor(self, name: str) -> Term:
-        self.monitors.append(monitor(name))
+        self.monitors.append(variable(name, BOOL_TYPE, NOWHERE))
         return self.monitors[-1]
 
-    def system(self) -> System:
-        terms, moves = self.terms, self.moves
-        for number, claim in enumerate(self.claims):
-            self._add(number, claim)
-        if self.broken:
-            self.closing.append(Action((), [Check(CheckKind.RULE, self.broken)]))
-        watch = self._watch_by_node()
-        assert self.model.start is not None
-        # Repeating the first watch here lets its conditions narrow the starting values.
-        first = watch[self.model.start]
-        hint = (
-            NOTHING
-            if first.choices
-            else Action((), first.checks).substituted(terms, dict.fromkeys(self.monitors, FALSE))
+    def _prepared(self, action: Action) -> Action:
+        return self.transitions.edges.relaxed(self.transitions.resolved_action(action))
+
+    def query(self) -> Query:
+        model, terms, edges = self.model, self.terms, self.transitions.edges
+        for claim in (*self.question.asserts, *self.question.invariants):
+            self._add(claim._replace(holds=self.transitions.resolved(claim.holds)))
+        closing = in_sequence(terms, [*self.closing, rule(self.broken or TRUE)])
+        locations = [machine.location for machine in model.machines]
+        cells = dict.fromkeys([*locations, *(cell for each in model.variables for cell in each.cells), *self.monitors])
+        system = System(
+            terms=terms,
+            machines=model.machines,
+            variables=model.variables,
+            cells=list(cells),
+            monitors=self.monitors,
+            start=self.transitions.start(edges.relaxed(model.setup), *self.opening),
+            transitions=self.transitions.all,
+            observer=in_sequence(terms, self.observing),
         )
-        start = in_sequence(
-            terms, [moves.setup, in_sequence(terms, self.opening), moves.bodies[self.model.start], hint]
-        )
-        conditions = [moves.relaxed_check(check).holds for check in self.question.conditions]
-        return base_system(moves, [moves.start(start)], self.monitors)._replace(
-            watch=watch,
-            finish=dict.fromkeys(self.question.targets, in_sequence(terms, self.closing)),
-            condition=terms.and_(*conditions),
-            alarm=self.broken,
+        return Query(
+            replace(system, observed=self._observed()),
+            at_targets(model, closing) if self.question.ends_at_target else [Ending(0, (), closing)],
+            terms.and_(*[edges.relaxed_check(check).holds for check in self.question.conditions]),
             is_safety=self.broken is not None,
+            alarm=self.broken,
         )
 
-    def _add(self, number: int, claim: Claim) -> None:
-        terms, relaxed = self.terms, self.moves.relaxed
-        reading = relaxed(claim.reading)
+    def _observed(self) -> list[Term]:
+        return variables_in([claim.holds for claim in self.model.invariants])
 
-        def noting(cell: Term, event: Term) -> Action:
-            return reading.then(terms, Action(writes={cell: terms.or_(cell, event)}))
+    def _add(self, claim: Claim) -> None:
+        model, terms = self.model, self.terms
+        here = applies(model, claim)
+        match claim.mode:
+            case ClaimMode.INITIAL:
+                self.opening.append(self._prepared(requirement(claim)))
+            case ClaimMode.LAST:
+                self.closing.append(self._prepared(requirement(claim)))
+                self._hoist_fixed_parts(claim)
+            case ClaimMode.INVARIANT:
+                assert self.broken
+                self._note(claim, {self.broken: terms.and_(here, terms.not_(claim.holds))})
+            case ClaimMode.SOME:
+                met = self._monitor("met")
+                self._note(claim, {met: claim.holds})
+                self._require_at_the_end(claim, met)
+            case ClaimMode.IN if len(claim.nodes) > 1:
+                self._add_for_some_node(claim)
+            case ClaimMode.IN | ClaimMode.ALWAYS | ClaimMode.READING:
+                self.observing.append(only_if(model, here, self._prepared(requirement(claim))))
+            case _:
+                assert_never(claim.mode)
 
-        def at_the_end(holds: Term) -> None:
-            self.closing.append(relaxed(Action((), [Check(CheckKind.ASSERT, holds, claim.span)])))
+    def _note(self, claim: Claim, events: dict[Term, Term]) -> None:
+        """Each monitor is set by its event, and stays set."""
+        reading = only_if(self.model, applies(self.model, claim), self._prepared(claim.reading))
+        writes = {monitor: self.terms.or_(monitor, event) for monitor, event in events.items()}
+        self.observing.append(Action(reading.choices, reading.checks, writes))
 
-        if claim.mode is ClaimMode.INITIAL:
-            self.opening.append(relaxed(requirement(claim)))
-        elif claim.mode is ClaimMode.LAST:
-            self.closing.append(relaxed(requirement(claim)))
-            self._hoist_fixed_parts(claim)
-        elif claim.mode is ClaimMode.INVARIANT and self.broken:
-            self.watches[number] = noting(self.broken, terms.not_(claim.holds))
-        elif claim.mode is ClaimMode.SOME:
-            met = self._monitor(f"met!{number}")
-            self.watches[number] = noting(met, claim.holds)
-            at_the_end(met)
-        elif len(claim.nodes) <= 1 or claim.mode is ClaimMode.READING:
-            self.watches[number] = relaxed(requirement(claim))
-        else:
-            marks = {
-                node: (self._monitor(f"seen!{number}!{node}"), self._monitor(f"failed!{number}!{node}"))
-                for node in claim.nodes
-            }
-            for node, (seen, failed) in marks.items():
-                self.watches[number, node] = noting(failed, terms.not_(claim.holds)).then(
-                    terms, Action(writes={seen: TRUE})
-                )
-            none_seen = terms.not_(terms.or_(*[seen for seen, _ in marks.values()]))
-            at_the_end(terms.or_(none_seen, *[terms.and_(seen, terms.not_(failed)) for seen, failed in marks.values()]))
+    def _require_at_the_end(self, claim: Claim, holds: Term) -> None:
+        self.closing.append(self._prepared(Action((), [Check(CheckKind.ASSERT, holds, claim.span)])))
+
+    def _add_for_some_node(self, claim: Claim) -> None:
+        terms, events, seen_nodes, good_nodes = self.terms, {}, [], []
+        for node in claim.nodes:
+            seen, failed, here = self._monitor("seen"), self._monitor("failed"), at_any(self.model, [node])
+            events |= {seen: here, failed: terms.and_(here, terms.not_(claim.holds))}
+            seen_nodes.append(seen)
+            good_nodes.append(terms.and_(seen, terms.not_(failed)))
+        self._note(claim, events)
+        self._require_at_the_end(claim, terms.or_(terms.not_(terms.or_(*seen_nodes)), *good_nodes))
 
     def _hoist_fixed_parts(self, claim: Claim) -> None:
         """What a final assert says of starting values alone can be required at once."""
         fixed = {cell for each in self.model.variables if each.role is Role.FIXED for cell in each.cells}
         parts = [part for part in conjuncts([claim.holds]) if fixed and fixed.issuperset(variables_in([part]))]
         early = Action((), [Check(CheckKind.ASSERT, self.terms.and_(*parts), claim.span)])
-        self.opening.append(self.moves.relaxed(early))
-
-    def _watch_by_node(self) -> list[Action]:
-        combined: dict[tuple[Action, ...], Action] = {}
-        by_node = []
-        for node in range(len(self.model.nodes)):
-            numbers = [number for number, claim in enumerate(self.claims) if applies_at(claim, node)]
-            parts = tuple(
-                [self.watches[(number, node) if (number, node) in self.watches else number] for number in numbers]
-            )
-            if parts not in combined:
-                combined[parts] = in_sequence(self.terms, parts)
-            by_node.append(combined[parts])
-        return by_node
+        self.opening.append(self._prepared(early))

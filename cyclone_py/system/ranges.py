@@ -6,21 +6,24 @@ The intervals do not depend on depth, so an induction may assume them.
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from math import inf
+from types import MappingProxyType
 from typing import NamedTuple
 
 from cyclone_py.model.core import NOTHING, Action
-from cyclone_py.system.core import BEFORE, System
+from cyclone_py.system.core import Ending, Query
 from cyclone_py.terms import intervals
 from cyclone_py.terms.intervals import Interval
 from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import FALSE, Term, conjuncts, default_value, postorder
+from cyclone_py.terms.term import Term, conjuncts, default_value, postorder
 from cyclone_py.terms.types import INT
 
 _ROUNDS_BEFORE_WIDENING, _ROUNDS_WITH_THRESHOLDS = 2, 40
+# For a larger system, proving the ranges takes longer than the search that they might save.
+_MOST_TRANSITIONS_WORTH_RANGES = 40
 
 
-class _Transfer(NamedTuple):
-    """What a move says about ints: (a, b, gap) is a + gap <= b."""
+class _Facts(NamedTuple):
+    """What an action says about ints: (a, b, gap) is a + gap <= b."""
 
     orderings: tuple[tuple[Term, Term, int], ...]
     distinct: tuple[tuple[Term, Term], ...]
@@ -29,21 +32,22 @@ class _Transfer(NamedTuple):
     order: Sequence[Term]
 
 
-def prove_ranges(system: System) -> dict[Term, Interval]:
-    pairs = [(move.gate, move.effect) for move in system.all_moves() if move.source != BEFORE]
-    pairs += [(NOTHING, action) for action in (*system.watch, *system.finish.values())]
-    transfers = [_transfer(*pair) for pair in dict.fromkeys(pairs)]
-    known: dict[Term, Interval] = {}
-    for move in system.moves[BEFORE]:
-        _absorb(_transfer(move.gate, move.effect), known, None)
-    constants = {term.value for each in transfers for term in each.compared if term.op is Op.CONST}
+def prove_ranges(query: Query) -> dict[Term, Interval]:
+    system = query.system
+    pairs = [(each.gate, each.effect) for each in system.transitions]
+    pairs += [(NOTHING, action) for action in (system.observer, *(ending.test for ending in query.endings))]
+    actions = [_facts(*pair) for pair in dict.fromkeys(pairs)]
+    known: dict[Term, Interval] = {machine.location: machine.location.bounds for machine in system.machines}
+    known |= {cell: (default_value(cell),) * 2 for cell in system.monitors if cell.sort == INT}
+    _absorb(_facts(NOTHING, system.start), known, None)
+    constants = {term.value for each in actions for term in each.compared if term.op is Op.CONST}
     thresholds = sorted({0, *(value + offset for value in constants for offset in (-1, 0, 1))})
     rounds, is_growing = 0, True
     while is_growing:
         stops = None if rounds < _ROUNDS_BEFORE_WIDENING else thresholds if rounds < _ROUNDS_WITH_THRESHOLDS else []
-        is_growing = sum(_absorb(each, known, stops) for each in transfers) > 0
+        is_growing = sum(_absorb(each, known, stops) for each in actions) > 0
         rounds += 1
-    unknowns = [*system.cells, *(choice for action in system.actions() for choice in action.choices)]
+    unknowns = [*system.cells, *(choice for action in query.actions() for choice in action.choices)]
     return {each: known.get(each, (default_value(each),) * 2) for each in unknowns if each.sort == INT}
 
 
@@ -65,7 +69,7 @@ def evaluate(
     return found
 
 
-def _transfer(gate: Action, effect: Action) -> _Transfer:
+def _facts(gate: Action, effect: Action) -> _Facts:
     orderings, distinct = [], []
     for part in conjuncts([*gate.conditions, *effect.conditions]):
         # The else rule is a negated disjunction of guards.
@@ -84,62 +88,57 @@ def _transfer(gate: Action, effect: Action) -> _Transfer:
     results = {cell: value for cell, value in effect.writes.items() if cell.sort == INT}
     results.update((choice, choice) for choice in (*gate.choices, *effect.choices) if choice.sort == INT)
     compared = [side for a, b, _ in orderings for side in (a, b)] + [side for pair in distinct for side in pair]
-    return _Transfer(tuple(orderings), tuple(distinct), compared, results, postorder([*results.values(), *compared]))
+    return _Facts(tuple(orderings), tuple(distinct), compared, results, postorder([*results.values(), *compared]))
 
 
-def is_plainly_impossible(action: Action) -> bool:
-    """Whether intervals alone show that the action can never pass."""
-    return FALSE in action.conditions or _narrowed(_transfer(NOTHING, action), {}) is None
+def is_plainly_impossible(action: Action, ranges: Mapping[Term, Interval] = MappingProxyType({})) -> bool:
+    """Whether intervals alone show that the action can never pass, in a state within the ranges."""
+    facts, conditions = _facts(NOTHING, action), action.conditions
+    found = _narrowed(facts._replace(order=postorder([*facts.order, *conditions])), ranges)
+    return found is None or any(not found[condition][1] for condition in conditions)
 
 
-def without_impossible_faults(system: System) -> System:
-    """Drop each move into a fault that the proven intervals rule out. That is most of them."""
-    suspects = dict.fromkeys((move.gate, move.effect) for move in system.all_moves() if move.suspect)
-    if not suspects:
-        return system
-    ranges = prove_ranges(system)
-    cells = {cell: ranges[cell] for cell in system.cells if cell in ranges}
-    impossible = set()
-    for gate, effect in suspects:
-        transfer, conditions = _transfer(gate, effect), [*gate.conditions, *effect.conditions]
-        found = _narrowed(transfer._replace(order=postorder([*transfer.order, *conditions])), cells)
-        if found is None or any(not found[condition][1] for condition in conditions):
-            impossible.add((gate, effect))
-    return system._replace(
-        moves=[
-            [move for move in group if not move.suspect or (move.gate, move.effect) not in impossible]
-            for group in system.moves
-        ]
-    )
+def without_impossible_endings(query: Query) -> Query:
+    """For a query about hazards, most of which intervals rule out."""
+
+    def possible(endings: Sequence[Ending], ranges: Mapping[Term, Interval]) -> list[Ending]:
+        tests = {test for test in {each.test for each in endings} if not is_plainly_impossible(test, ranges)}
+        return [each for each in endings if each.test in tests]
+
+    endings = possible(query.endings, {})
+    if endings and len(query.system.transitions) <= _MOST_TRANSITIONS_WORTH_RANGES:
+        ranges = prove_ranges(Query(query.system, ()))
+        endings = possible(endings, {cell: ranges[cell] for cell in query.system.cells if cell in ranges})
+    return query._replace(endings=endings)
 
 
-def _narrowed(transfer: _Transfer, cells: Mapping[Term, Interval]) -> dict[Term, Interval] | None:
-    found, facts = evaluate(transfer.order, cells, {}), dict[Term, Interval]()
+def _narrowed(action: _Facts, cells: Mapping[Term, Interval]) -> dict[Term, Interval] | None:
+    found, facts = evaluate(action.order, cells, {}), dict[Term, Interval]()
     for _ in range(2):
         if found is None:
             return None
-        for a, b, gap in transfer.orderings:
+        for a, b, gap in action.orderings:
             _tighten(facts, a, -inf, found[b][1] - gap)
             _tighten(facts, b, found[a][0] + gap, inf)
-        for a, b in transfer.distinct:
+        for a, b in action.distinct:
             (low, high), (value, other_end) = found[a], found[b]
             if value == other_end:
                 _tighten(facts, a, low + (low == value), high - (high == value))
-        found = evaluate(transfer.order, cells, facts)
+        found = evaluate(action.order, cells, facts)
     return found
 
 
-def _absorb(transfer: _Transfer, known: dict[Term, Interval], stops: Sequence[int] | None) -> bool:
-    """Grow the known intervals to hold the move's results, and say whether any grew."""
-    if not transfer.results:
+def _absorb(action: _Facts, known: dict[Term, Interval], stops: Sequence[int] | None) -> bool:
+    """Grow the known intervals to hold the action's results, and say whether any grew."""
+    if not action.results:
         return False
     # A choice starts from its type's bounds each time; only cells carry values over.
-    cells = {term: known[term] for term in transfer.order if term in known and transfer.results.get(term) is not term}
-    found = _narrowed(transfer, cells)
+    cells = {term: known[term] for term in action.order if term in known and action.results.get(term) is not term}
+    found = _narrowed(action, cells)
     if found is None:
         return False
     has_grown = False
-    for cell, value in transfer.results.items():
+    for cell, value in action.results.items():
         low, high = intervals.hull([found[value], known.get(cell, found[value])])
         if stops is not None and cell in known:
             low = [-inf, *stops][bisect_right(stops, low)] if low < known[cell][0] else low

@@ -1,11 +1,11 @@
 """Symmetry of scalar sets. The type rules ensure that renaming a set's values maps runs to runs."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import perm, prod
-from typing import Any
 
-from cyclone_py.model.core import NOWHERE, Action, Check, CheckKind, Variable
-from cyclone_py.system.core import BEFORE, Move, System
+from cyclone_py.model.core import NOWHERE, Action, Check, CheckKind, Machine, Role, Variable
+from cyclone_py.system.core import System, Transition
 from cyclone_py.terms.term import Term, variable
 from cyclone_py.terms.types import INT_TYPE, Kind, Type
 
@@ -14,46 +14,69 @@ def is_symmetric(declared: Variable) -> bool:
     return any(kind.kind is Kind.SCALAR for kind in (declared.type, *declared.dimensions))
 
 
-def _scalar_picks(picks: Iterable[Term]) -> list[Term]:
-    """By name, because a step is its named picks in whatever order an edge lists them."""
-    return sorted((pick for pick in picks if pick.value.type.kind is Kind.SCALAR), key=lambda pick: pick.value.name)
+def scalar_instances(machines: Sequence[Machine], variables: Iterable[Variable]) -> dict[int, tuple[Type, int]]:
+    """For each machine that is an instance over a scalar set: that set, and its value."""
+    values = {
+        cell: (each.dimensions[0], value)
+        for each in variables
+        if each.role is Role.LOCATION and is_symmetric(each)
+        for value, cell in enumerate(each.cells)
+    }
+    return {number: values[each.location] for number, each in enumerate(machines) if each.location in values}
 
 
 def with_ordered_picks(system: System) -> System:
-    """Keep one path of each class: the one whose picks bring in each set's values as 0, 1, 2 and so on."""
-    sets = dict.fromkeys(pick.value.type for move in system.all_moves() for pick in _scalar_picks(move.gate.choices))
+    """Keep one path of each class: the one that brings in each set's values as 0, 1, 2 and so on.
+
+    Which instance moves counts as a pick.
+    """
+    terms, instances = system.terms, scalar_instances(system.machines, system.variables)
+
+    def scalar_picks(transition: Transition) -> list[tuple[Type, Term]]:
+        found = []
+        for move in transition.moves:
+            if move.machine in instances:
+                found.append((instances[move.machine][0], terms.const(instances[move.machine][1])))
+            # By name, because a step is its named picks in whatever order an edge lists them.
+            picks = sorted(move.picks, key=lambda pick: pick.value.name)
+            found += [(pick.value.type, pick) for pick in picks if pick.value.type.kind is Kind.SCALAR]
+        return found
+
+    picking = [each for each in system.transitions if instances or each.gate.choices] if system.is_symmetric else []
+    sets = dict.fromkeys(kind for each in picking for kind, _ in scalar_picks(each))
     if not sets:
         return system
-    terms = system.terms
-    used = {kind: variable(f"used!{kind.name}", INT_TYPE, NOWHERE, (0, kind.size)) for kind in sets}
-    made: dict[tuple[Action, Action], tuple[Action, Action]] = {}
+    used = {kind: variable(f"used {kind.name}", INT_TYPE, NOWHERE, (0, kind.size)) for kind in sets}
 
-    def ordered(move: Move) -> Move:
-        picks, gate, effect = _scalar_picks(move.gate.choices), move.gate, move.effect
-        if not picks and move.source != BEFORE:
-            return move
-        if (gate, effect) not in made:
-            counts = dict.fromkeys(used.values(), terms.const(0)) if move.source == BEFORE else {}
-            checks = []
-            for pick in picks:
-                cell = used[pick.value.type]
-                count = counts.get(cell, cell)
-                checks.append(Check(CheckKind.RULE, terms.less(pick, count, or_equal=True)))
-                counts[cell] = terms.ite(terms.eq(pick, count), terms.add(pick, terms.const(1)), count)
-            made[gate, effect] = (
-                Action(gate.choices, [*checks, *gate.checks]),
-                Action(effect.choices, effect.checks, effect.writes | counts),
-            )
-        return move._replace(gate=made[gate, effect][0], effect=made[gate, effect][1])
+    def ordered(transition: Transition) -> Transition:
+        counts: dict[Term, Term] = {}
+        checks = []
+        for kind, pick in scalar_picks(transition):
+            count = counts.get(used[kind], used[kind])
+            checks.append(Check(CheckKind.RULE, terms.less(pick, count, or_equal=True)))
+            counts[used[kind]] = terms.ite(terms.eq(pick, count), terms.add(pick, terms.const(1)), count)
+        if not counts:
+            return transition
+        gate, effect = transition.gate, transition.effect
+        return transition._replace(
+            gate=Action(gate.choices, [*checks, *gate.checks]),
+            effect=Action(effect.choices, effect.checks, effect.writes | counts),
+        )
 
-    moves = [[ordered(move) for move in group] for group in system.moves]
-    return system._replace(moves=moves, cells=[*system.cells, *used.values()])
+    start = system.start
+    return replace(
+        system,
+        cells=[*system.cells, *used.values()],
+        start=Action(start.choices, start.checks, start.writes | dict.fromkeys(used.values(), terms.const(0))),
+        transitions=[ordered(each) for each in system.transitions],
+        variables=(),
+        is_symmetric=False,
+    )
 
 
-def class_size(picked: Sequence[tuple[Type, Any]]) -> int:
-    """How many paths differ only by renaming from the one with these picks."""
-    distinct: dict[Type, set[Any]] = {}
+def class_size(picked: Iterable[tuple[Type, int]]) -> int:
+    """How many paths differ only by renaming from the one with these scalar picks."""
+    distinct: dict[Type, set[int]] = {}
     for kind, value in picked:
-        if kind.kind is Kind.SCALAR:
-            distinct.setdefault(kind, set()).add(value)
+        distinct.setdefault(kind, set()).add(value)
     return prod(perm(kind.size or 0, len(values)) for kind, values in distinct.items())

@@ -1,0 +1,73 @@
+"""The query whose answers show that a claim is assumed: a filter throws away a step that would break it."""
+
+from typing import NamedTuple
+
+from cyclone_py.model.core import Action, Check, CheckKind, ClaimMode, in_sequence
+from cyclone_py.system.core import Ending, Transition
+from cyclone_py.system.predicates import for_some
+from cyclone_py.system.questions import any_run, applies, is_read_in_each_state, only_if, requirement, rule
+from cyclone_py.system.transitions import Transitions
+from cyclone_py.terms.term import Term, variables_in
+
+
+class Filtered(NamedTuple):
+    """A transition, the filters on what it writes, and its effect without them."""
+
+    transition: Transition
+    filters: list[Check]
+    unfiltered: Action
+    ending: Ending
+
+
+def is_filter(check: Check) -> bool:
+    return check.kind is CheckKind.WHERE or (check.kind is CheckKind.CONSTRAINT and check.follows_write)
+
+
+class Assumptions:
+    """An ending's key is its place in `filtered`."""
+
+    def __init__(self, transitions: Transitions) -> None:
+        self.transitions, self.model, self.terms = transitions, transitions.model, transitions.terms
+        model = self.model
+        # Whether a state that no run has is stuck says nothing of the model.
+        self.invariants = [claim for claim in model.invariants if model.deadlock not in variables_in([claim.holds])]
+        preconditions = [claim for claim in any_run(model).asserts if is_read_in_each_state(claim)]
+        self._always = {claim.span for claim in preconditions if claim.mode is ClaimMode.ALWAYS}
+        self._preconditions = transitions.resolved_action(
+            in_sequence(self.terms, [only_if(model, applies(model, each), requirement(each)) for each in preconditions])
+        )
+        self._analysed: dict[tuple[object, ...], tuple[list[Check], Action, Action]] = {}
+        self.filtered: list[Filtered] = []
+        for transition in transitions.all if self.invariants else ():
+            if self._always or any(map(is_filter, transition.effect.checks)):
+                self._add(transition)
+
+    def _add(self, transition: Transition) -> None:
+        key = (transition.effect, *[(move.machine, move.target) for move in transition.moves])
+        if key not in self._analysed:
+            self._analysed[key] = self._analyse(transition)
+        filters, unfiltered, test = self._analysed[key]
+        if filters:
+            ending = Ending(len(self.filtered), transition.sources, transition.gate.then(self.terms, test))
+            self.filtered.append(Filtered(transition, filters, unfiltered, ending))
+
+    def _analyse(self, transition: Transition) -> tuple[list[Check], Action, Action]:
+        terms = self.terms
+        whole = self.transitions.arrival(transition).then(terms, self._preconditions)
+        filters = [check for check in whole.checks if self._is_filter(check)]
+        unfiltered = Action(whole.choices, [check for check in whole.checks if check not in filters], whole.writes)
+        if not filters:
+            return filters, unfiltered, unfiltered
+        has_way_through = for_some(terms, whole.choices, terms.and_(*whole.conditions))
+        readings = [only_if(self.model, applies(self.model, claim), claim.reading) for claim in self.invariants]
+        breaking = in_sequence(terms, [rule(terms.not_(has_way_through)), unfiltered, *readings, rule(self._breach())])
+        return filters, unfiltered, Action(breaking.choices, breaking.checks)
+
+    def _is_filter(self, check: Check) -> bool:
+        if check.kind is CheckKind.ASSERT:
+            return check.span in self._always and check.follows_write
+        return is_filter(check)
+
+    def _breach(self) -> Term:
+        terms = self.terms
+        return terms.or_(*[terms.and_(applies(self.model, each), terms.not_(each.holds)) for each in self.invariants])
