@@ -1,6 +1,7 @@
 """A path condition as an automaton over nodes, built as it is used."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 from cyclone_py.model.core import Pattern
@@ -22,7 +23,7 @@ class _Memory(NamedTuple):
 _SETTLED = _Memory(0, ())
 
 
-def anchored(pattern: Pattern, length: int) -> Pattern:
+def _anchored(pattern: Pattern, length: int) -> Pattern:
     """With the path's length known, a place counted from the end is one counted from the start."""
     if not pattern.from_end or pattern.offset is None:
         return pattern
@@ -30,14 +31,16 @@ def anchored(pattern: Pattern, length: int) -> Pattern:
     return pattern._replace(offset=offset if offset >= 0 else length + 1, from_end=False)
 
 
-class Monitor:
+class Automaton:
     """States are numbers, and 0 is the one before the start node."""
 
-    def __init__(self, condition: Term, lengths: Sequence[int]) -> None:
+    def __init__(self, condition: Term, lengths: Sequence[int] | None) -> None:
         self._order = postorder([condition])
         self._atoms = [term for term in self._order if term.op is Op.PATTERN]
-        self._patterns = [anchored(atom.value, lengths[0]) if len(lengths) == 1 else atom.value for atom in self._atoms]
-        self._longest = lengths[-1]
+        self._patterns: list[Pattern] = [atom.value for atom in self._atoms]
+        if lengths and len(lengths) == 1:
+            self._patterns = [_anchored(pattern, lengths[0]) for pattern in self._patterns]
+        self._longest = lengths[-1] if lengths else inf
         places = [
             each.offset + len(each.slots) for each in self._patterns if each.offset is not None and not each.from_end
         ]
@@ -46,8 +49,7 @@ class Monitor:
         self._numbers = {self._memories[0]: 0}
         self._accepts: dict[int, bool] = {}
         self.transitions: dict[tuple[int, int], int] = {}
-        self.is_trivial = condition.op is Op.CONST
-        self.effort_per_transition = len(self._order) + len(self._atoms)
+        self.size = len(self._order) + len(self._atoms)
 
     def after(self, state: int, node: int) -> int:
         """The state after one more node, or DEAD if no continuation can meet the condition."""
