@@ -4,3 +4,23 @@
 FIRST_TURN = 130_000
 # A sweep remembers which nodes a tour has seen, so its states double with every node.
 LONGEST_SWEPT_TOUR = 12
+
+# The sweep in Python: to expand a state, for each guard there, for each value of a choice, and for each successor.
+STATE, GUARD, VALUE, SUCCESSOR = 1.5, 0.1, 0.5, 1.5
+# What a successor costs more for each cell, scalar set and value of such a set, Fraction, and bit of its numbers.
+CELL, SCALAR_SET, SCALAR_VALUE, FRACTION, BIT = 0.025, 6, 0.33, 6, 1 / 64
+CHARACTER_COMPILED = 0.25
+# To handle one state in a layer or a set of them, and to keep one step of a run.
+STATE_IN_SET, STEP_KEPT = 0.5, 3
+# The most values that one state's choices may take; and with sampling, in a probe and in covering.
+MOST_VALUES, MOST_PROBE_SAMPLES, MOST_COVER_SAMPLES = 5_000_000, 2_000, 20_000
+# A probe gives up after this much effort, or after so many runs of the right length that are no answer.
+PROBE, PROBE_MISSES = 60_000, 300
+# How many states `cover` looks through for one more transition to add to a run.
+STATES_PER_EXTENSION = 2_000
+# A sweep whose layers grow slowly gets longer turns: at once if it must end, and otherwise after this much effort.
+SLOW_GROWTH, STEADY_SHARE, EFFORT_BEFORE_TRUST = 1.4, 4, 2_000_000
+# Layers of this size that double at each step are forecast so many steps ahead, to give way early.
+LAYER_WORTH_A_FORECAST, STEPS_FORECAST = 500, 6
+# A query with states further than this from its endings is searched apart, so that those can be pruned.
+DISTANCE_WORTH_PRUNING = 2
