@@ -24,7 +24,7 @@ from cyclone_py.evaluate.renaming import scalar_sets
 from cyclone_py.model.core import Role
 from cyclone_py.results import Exploration
 from cyclone_py.system.core import Query, Run, System
-from cyclone_py.system.simplify import simplify
+from cyclone_py.system.simplify import Simplifier
 from cyclone_py.system.symmetry import with_ordered_picks
 from cyclone_py.terms.term import FALSE, TRUE, Term
 
@@ -176,7 +176,10 @@ class _Trial:
             endings=[each._replace(test=each.test.substituted(terms, positions)) for each in query.endings],
             condition=terms.substitute([query.condition], positions)[0],
         )
-        self._on, self._search = on, SweepEngine(megabytes).shortest(simplify(fixed), lengths)
+        self._on, self._search = (
+            on,
+            SweepEngine(megabytes).shortest(Simplifier(fixed.system).simplified(fixed), lengths),
+        )
 
     def resume(self, meter: Meter) -> Trial:
         return Trial(None if isinstance(self._search.resume(meter), Found) else self._on)
