@@ -1,1 +1,1 @@
-"""Search loops: a system in, runs out. Each is a generator that yields None to pause."""
+"""Searches: a query in, an answer out. `portfolio` puts each question to the engines, which take turns at it."""

@@ -42,7 +42,9 @@ def for_some(terms: Terms, choices: Sequence[Term], body: Term) -> Term:
     count = prod(map(_size, read))
     if count > _MOST_VALUES_EXPANDED or (read and count * len(parts) > _MOST_TERMS_EXPANDED):
         # The choices may also stand free beside the quantifier.
-        bound = {choice: variable(*choice.value, choice.bounds) for choice in read}
+        bound = {
+            choice: variable(choice.value.name, choice.value.type, choice.value.span, choice.bounds) for choice in read
+        }
         return terms.exists(tuple(bound.values()), *terms.substitute([body], bound))
     domains = [[terms.const(value, each.sort) for value in range(each.bounds[0], each.bounds[1] + 1)] for each in read]
     return terms.or_(*[terms.substitute([body], dict(zip(read, values)))[0] for values in product(*domains)])

@@ -17,10 +17,11 @@ from cyclone_py.model.core import (
     Role,
     in_sequence,
 )
-from cyclone_py.system.core import Ending, Query, System
+from cyclone_py.system.core import Ending, Location, Query, System
 from cyclone_py.system.predicates import at_any, is_final, location_of
 from cyclone_py.system.transitions import Transitions
-from cyclone_py.terms.term import FALSE, TRUE, Term, conjuncts, variable, variables_in
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import FALSE, TRUE, Term, conjuncts, postorder, variable, variables_in
 from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE
 
 
@@ -110,7 +111,8 @@ def breach_endings(transitions: Transitions, invariants: Sequence[Claim]) -> lis
     model, endings = transitions.model, list[Ending]()
     for claim in invariants:
         test = rule(model.terms.not_(transitions.resolved(claim.holds)))
-        for sources in [(location_of(model, node),) for node in claim.nodes] or [()]:
+        places: list[tuple[Location, ...]] = [(location_of(model, node),) for node in claim.nodes]
+        for sources in places or [()]:
             endings.append(Ending(len(endings), sources, test))
     return endings
 
@@ -118,7 +120,9 @@ def breach_endings(transitions: Transitions, invariants: Sequence[Claim]) -> lis
 def satisfiability(model: Model, action: Action) -> Query:
     """A query that has a run of length 0 if the action can pass from some state."""
     location = variable("at", INT_TYPE._replace(limits=(0, 0)), NOWHERE)
-    start = Action(variables_in([check.holds for check in action.checks]), action.checks)
+    parts = postorder(action.conditions)
+    bound = {each for term in parts if term.op is Op.EXISTS for each in term.value}
+    start = Action([term for term in parts if term.op is Op.VAR and term not in bound], action.checks)
     machine = Machine("", "", NOWHERE, location, range(1), 0)
     system = System(model.terms, [machine], (), [location], (), start, (), NOTHING, is_symmetric=False)
     return Query(system, [Ending(0, (), NOTHING)])
@@ -206,7 +210,7 @@ class _Builder:
         self.closing.append(self._prepared(Action((), [Check(CheckKind.ASSERT, holds, claim.span)])))
 
     def _add_for_some_node(self, claim: Claim) -> None:
-        terms, events, seen_nodes, good_nodes = self.terms, {}, [], []
+        terms, events, seen_nodes, good_nodes = self.terms, dict[Term, Term](), [], []
         for node in claim.nodes:
             seen, failed, here = self._monitor("seen"), self._monitor("failed"), at_any(self.model, [node])
             events |= {seen: here, failed: terms.and_(here, terms.not_(claim.holds))}
