@@ -1,0 +1,61 @@
+"""The values of cells and choices, as the user writes them."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from cyclone_py.model.core import Channel, Model
+from cyclone_py.numerals import digits
+from cyclone_py.results import Irrational, Value
+from cyclone_py.system.core import Assignment
+from cyclone_py.terms.operators import Op
+from cyclone_py.terms.term import Term, default_value
+from cyclone_py.terms.types import Kind, Type
+
+
+def public(kind: Type, value: Any) -> Value:
+    if isinstance(value, Irrational):
+        return Irrational(value.near)
+    if kind.kind in (Kind.ENUM, Kind.SCALAR):
+        return kind.label(value)
+    if kind.kind is Kind.BOOL:
+        return bool(value)
+    return Fraction(value) if kind.kind is Kind.REAL else int(value)
+
+
+def named(unknowns: Sequence[Term], inputs: Assignment) -> dict[str, Value]:
+    return {each.value.name: public(each.value.type, inputs.get(each, default_value(each))) for each in unknowns}
+
+
+def free_starts(model: Model) -> dict[Term, Term]:
+    """For each cell without an initialiser, the choice that gives its starting value."""
+    return {cell: start for cell, start in model.starting.items() if start.op is Op.VAR and start.value == cell.value}
+
+
+def channel_names(channel: Channel) -> list[str]:
+    """One for each position of the channel's array."""
+    axes = [[f"[{each.label(i)}]" for i in range(each.size or 1)] for each in channel.dimensions]
+    return [channel.name + "".join(labels) for labels in product(*axes)]
+
+
+def buffer_texts(channel: Channel, state: Assignment) -> dict[str, Value]:
+    """Each queue, oldest message first, as in `[1, 0]` or `[(1, true)]`."""
+    texts: dict[str, Value] = {}
+    for queue, (name, length) in enumerate(
+        zip(channel_names(channel), channel.lengths.cells if channel.lengths else ())
+    ):
+        first, messages = queue * channel.capacity, []
+        for slot in range(first, first + state[length]):
+            parts = [_text(public(kind, state[part.cells[slot]])) for kind, part in zip(channel.types, channel.slots)]
+            messages.append(parts[0] if len(parts) == 1 else f"({', '.join(parts)})")
+        texts[name] = f"[{', '.join(messages)}]"
+    return texts
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Fraction) and value.denominator > 1:
+        return f"{digits(value.numerator)}/{digits(value.denominator)}"
+    return digits(int(value)) if isinstance(value, int | Fraction) else str(value)
