@@ -1,68 +1,96 @@
 """What the searches of one command share."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import inf
 
-from cyclone_py.budget import Budget, Undecided
+from cyclone_py import limits
+from cyclone_py.budget import Budget, NumberTooLarge, OutOfMemory, Undecided
+from cyclone_py.checker.findings import Finding, Stopped
+from cyclone_py.checker.outcome import Request, result_of
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import Code, Diagnostic, InternalError, SpecError
-from cyclone_py.engines.choice import Engines
-from cyclone_py.model.core import Model
+from cyclone_py.engines.portfolio import Portfolio
+from cyclone_py.engines.protocol import Answer, EngineName, Found, Unknown
+from cyclone_py.model.core import Claim, Model
 from cyclone_py.results import Result
 from cyclone_py.source import Spanned
-from cyclone_py.system.core import System
-from cyclone_py.system.moves import Moves
-from cyclone_py.system.questions import Question, any_run, build_system
+from cyclone_py.system.core import Query, System
+from cyclone_py.system.hazards import all_runs
+from cyclone_py.system.questions import Question, any_run, breach_endings, build_query, is_pure, runs_of
+from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.arithmetic import TooLarge
 
 
 class Job:
-    def __init__(self, model: Model, budget: Budget, engine: str = "auto") -> None:
-        self.model, self.budget = model, budget
-        self.engines = Engines(budget, engine)
+    def __init__(
+        self,
+        model: Model,
+        budget: Budget,
+        engine: EngineName | None = None,
+        megabytes: int = limits.MEMORY,
+        on_poll: Callable[[Budget], None] | None = None,
+    ) -> None:
+        self.model, self.budget, self._on_poll = model, budget, on_poll
+        self.portfolio = Portfolio(budget, engine, megabytes)
         budget.patience = model.options.timeout or inf
-        # What to report if the job is stopped now.
-        self.so_far = Result(model.source.name, "unknown", "inconclusive", diagnostics=model.warnings)
 
     @cached_property
-    def moves(self) -> Moves:
-        if self.model.start is None:
-            raise SpecError(self.diagnostic(Code.GRAPH, self.model.syntax.name, "the graph needs a start node"))
-        return Moves(self.model)
+    def transitions(self) -> Transitions:
+        return Transitions(self.model)
 
     @cached_property
     def runs(self) -> System:
-        """Every run that meets the goal's preconditions."""
-        return self.system(any_run(self.model))
+        """Every run that meets the goal's preconditions. Most queries are on this system, and share one search."""
+        return all_runs(self.transitions)
 
-    def system(self, question: Question) -> System:
-        return build_system(self.moves, question)
+    def query(self, question: Question) -> Query:
+        return build_query(self.transitions, question)
 
-    def has_run(self, system: System, lengths: Sequence[int], effort: float = inf, choice: str | None = None) -> bool:
+    def breach_query(self, invariants: Sequence[Claim]) -> Query:
+        """Whether a run that meets the preconditions breaks one of them."""
+        if all(map(is_pure, self.model.invariants)):
+            return Query(self.runs, breach_endings(self.transitions, invariants), is_safety=True)
+        others = self.model._replace(invariants=tuple(each for each in self.model.invariants if each not in invariants))
+        return self.query(runs_of(others, any_run(self.model))._replace(invariants=invariants))
+
+    def confirmed(self, query: Query, lengths: Sequence[int] | None, effort: float = inf) -> Answer:
         """A run that is never shown is replayed too, since an outcome rests on it."""
-        run = self.engines.first(system, lengths, effort, choice)
-        if run:
-            Witnesses(self.model, system).confirm(run)
-        return run is not None
+        answer = self.portfolio.first(query, lengths, effort)
+        if isinstance(answer, Found):
+            Witnesses(self.model, query).confirm(answer.run)
+        return answer
 
     def diagnostic(self, code: Code, span: Spanned, message: str) -> Diagnostic:
         return Diagnostic(code, message, self.model.source.excerpt(span))
 
-    def run(self, work: Callable[["Job"], Result], on_poll: Callable[[Budget], None] | None = None) -> Result:
-        """Do the work within the deadline. A search that ends without an answer leaves `so_far` as the result."""
+    def result(self, findings: Iterator[Finding], request: Request) -> Result:
+        """Gather the findings within the deadline, and say what they add up to."""
+        gathered: list[Finding] = []
+
+        def gather() -> None:
+            try:
+                for finding in findings:
+                    gathered.append(finding)
+            finally:
+                self.portfolio.solver.close()
+
         try:
-            return self.budget.supervise(lambda: work(self), on_poll)
-        except (Undecided, TooLarge, MemoryError) as stop:
-            if self.so_far.outcome != "inconclusive":
-                return self.so_far
-            reason = "memory ran out" if isinstance(stop, MemoryError) else str(stop)
-            return replace(self.so_far, reason=self.so_far.reason or reason)
+            self.budget.supervise(gather, self._on_poll)
+        except Undecided as cause:
+            return self._stopped(gathered, cause, request)
+        except TooLarge as cause:
+            return self._stopped(gathered, NumberTooLarge(cause), request)
+        except MemoryError:
+            return self._stopped(gathered, OutOfMemory("memory ran out"), request)
         except SpecError as error:
             return Result(self.model.source.name, "error", "error", diagnostics=error.diagnostics)
         except InternalError as error:
             return internal_error(self.model.source.name, error)
+        return result_of(self.model, gathered, request)
+
+    def _stopped(self, findings: list[Finding], cause: Undecided, request: Request) -> Result:
+        return result_of(self.model, [*findings, Stopped(Unknown(cause, self.portfolio.progress))], request)
 
 
 def internal_error(file: str, error: BaseException) -> Result:
@@ -70,12 +98,6 @@ def internal_error(file: str, error: BaseException) -> Result:
     return Result(file, "error", "error", diagnostics=[Diagnostic(Code.INTERNAL, message)])
 
 
-def with_bound(model: Model, bound: int | None) -> Model:
-    """The model with `upto bound` in the place of its goal's lengths."""
-    if bound is None or model.goal is None:
-        return model
-    return model._replace(goal=model.goal._replace(lengths=range(1, bound + 1), shows_length=True))
-
-
-def from_length(lengths: Sequence[int], least: int) -> Sequence[int]:
-    return lengths if isinstance(lengths, range) else [length for length in lengths if length >= least]
+def up_to(bound: int | None) -> range | None:
+    """The lengths from 0 to the bound; without one, every length."""
+    return None if bound is None else range(bound + 1)
