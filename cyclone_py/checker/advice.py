@@ -2,182 +2,117 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from math import inf
 
 from cyclone_py import limits
 from cyclone_py.budget import Undecided
-from cyclone_py.checker.job import Job
+from cyclone_py.checker.edge_advice import EdgeAdvice
+from cyclone_py.checker.findings import LongerRuns
+from cyclone_py.checker.job import Job, up_to
+from cyclone_py.checker.selection import is_built_in
+from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import Code, Diagnostic
-from cyclone_py.evaluate.replay import Refused, Replayer
-from cyclone_py.model.core import Action, Check, CheckKind, Edge
-from cyclone_py.model.lints import equations, mistyped_message
-from cyclone_py.system.core import Move, Run
-from cyclone_py.system.moves import ELSE_RULE, Moves
-from cyclone_py.system.questions import any_run, build_system, goal_question, is_precondition, satisfiability
-from cyclone_py.system.ranges import is_plainly_impossible
-from cyclone_py.system.shape import Shape
-from cyclone_py.terms.term import FALSE, TRUE, variables_in
+from cyclone_py.engines.protocol import Found, Unknown
+from cyclone_py.model.core import NOTHING, CheckKind
+from cyclone_py.system.core import Ending, Query, Transition
+from cyclone_py.system.predicates import location_of
+from cyclone_py.system.questions import any_run, build_query, goal_question, is_precondition, rule
+from cyclone_py.system.ranges import without_impossible_endings
+from cyclone_py.system.replay import Refused
+from cyclone_py.system.transitions import Transitions
+from cyclone_py.terms.term import FALSE, TRUE
 
 _MOST_OF_A_KIND = 5
-_LEAST_EFFORT, _EFFORT_PER_GUARD = 400_000, 100_000
+_LEAST_EFFORT, _SHARE_OF_EFFORT = 400_000, 0.25
+_LONGEST_RUN_NAMED = 200
 
 
 class Advice:
     def __init__(self, job: Job, bound: int | None, *, expects_no_path: bool = False) -> None:
         """Without a bound, the advice is about runs of every length."""
-        self.job, self.model, self.bound = job, job.model, bound or limits.LENGTH
-        self.within = f" within {bound} steps" if bound else ""
+        self.job, self.model, self.bound = job, job.model, bound
+        self.effort = _LEAST_EFFORT + job.portfolio.spent * _SHARE_OF_EFFORT
         # The spec's very claim is that no run gets to these nodes.
         self.forbidden = {node for claim in job.model.invariants if claim.holds is FALSE for node in claim.nodes}
-        goal = job.model.goal
-        if expects_no_path and goal and not (job.model.invariants or goal.conditions):
-            self.forbidden.update(
-                goal.targets if all(is_precondition(job.model, each) for each in goal.asserts) else ()
-            )
-        self.effort = _LEAST_EFFORT + job.engines.spent
-        self.choice = "sweep" if job.engines.choice == "sweep" else "auto"
-        self.distances = Shape(job.runs).steps_from_start
+        model, goal = job.model, job.model.goal
+        is_about_targets = expects_no_path and goal and not (model.invariants or goal.conditions)
+        if goal and is_about_targets and all(is_precondition(model, each) for each in goal.asserts):
+            self.forbidden.update(goal.targets)
 
-    def add_warnings(self, *, is_thorough: bool) -> None:
-        job = self.job
-        with suppress(Undecided):
-            found = [*job.so_far.diagnostics, *self._warnings(is_thorough)]
-            job.so_far = replace(job.so_far, diagnostics=sorted(found, key=lambda each: (each.line, each.column)))
-
-    def _warnings(self, is_thorough: bool) -> list[Diagnostic]:
+    def warnings(self, *, is_thorough: bool) -> Iterator[Diagnostic]:
         """What the bound leaves out matters only when nothing was found, so only then is that searched for."""
         self.job.budget.stage = "looking for slips"
-        moves = [move for move in self.job.runs.all_moves() if move.link and move.target not in self.forbidden]
-        untaken = {move.key for move in moves if self.distances[move.source] >= (self.bound if is_thorough else inf)}
+        edges = EdgeAdvice(self.job, self.bound if is_thorough else None, self.forbidden, self.effort)
+        untaken = edges.out_of_reach()
         if is_thorough:
             with suppress(Undecided):
-                untaken |= self._untaken({move.key for move in moves} - untaken)
-        found = [*self._gaps(moves, untaken, is_thorough), *(self._masking() if is_thorough else ())]
-        return [
-            each
-            for code in dict.fromkeys(each.code for each in found)
-            for each in _capped([each for each in found if each.code is code])
-        ]
+                untaken |= self._untaken(edges.keys - untaken)
+        found = list(dict.fromkeys(edges.warnings(untaken)))
+        for code in dict.fromkeys(each.code for each in found):
+            yield from _capped([each for each in found if each.code is code])
+        if is_thorough:
+            yield from self._masking()
+            yield from self._dead_end()
 
-    def has_longer_runs(self) -> bool | None:
-        with suppress(Undecided):
-            return self.job.engines.first(self.job.runs, [self.bound + 1], self.effort, self.choice) is not None
-        return None
+    def longer_runs(self) -> Iterator[LongerRuns]:
+        query = Query(self.job.runs, [Ending(0, (), NOTHING)])
+        answer = self.job.portfolio.first(query, [(self.bound or 0) + 1], self.effort)
+        if not isinstance(answer, Unknown):
+            yield LongerRuns(isinstance(answer, Found))
 
     def _untaken(self, keys: set[int]) -> set[int]:
         system = self.job.runs
-        if not any(action.checks for action in system.actions()):
+        if not any(action.checks for action in system.actions()) and not self.model.channels:
             return set()
-        return self.job.engines.untaken(system, self.bound, keys, self.effort, self.choice)
-
-    def _gaps(self, moves: list[Move], untaken: set[int], is_thorough: bool) -> Iterator[Diagnostic]:
-        model, within = self.model, self.within if is_thorough else ""
-        taken = [move for move in moves if move.key not in untaken]
-        reached = {model.start, *(move.target for move in taken)}
-        # Interleaving repeats one action from every node; a copy that cannot follow some node is no slip.
-        done = {self._action_of(move) for move in taken if move.gate}
-        by_edge: dict[int, list[Move]] = {}
-        for move in moves:
-            by_edge.setdefault(model.links[move.key].edge, []).append(move)
-        explained: set[int] = set()
-        for number, copies in by_edge.items():
-            is_missed = all(move.key in untaken and self._action_of(move) not in done for move in copies)
-            is_suspect = is_missed and any(move.source in reached for move in copies)
-            warning = self._dead_edge(model.edges[number], copies, is_suspect, within)
-            if warning is None and is_suspect and any(move.target in reached for move in copies):
-                warning = self.job.diagnostic(
-                    Code.UNREACHED, model.edges[number].span, f"no run{within} takes this edge"
-                )
-            if warning:
-                explained.update(move.target for move in copies)
-                yield warning
-        # Nodes that lie behind another unreached node add nothing.
-        borders = {move.target for move in moves if move.source in reached} - reached
-        for number, node in enumerate(model.nodes):
-            if number in borders or (number not in self.forbidden and self.distances[number] == inf):
-                yield self.job.diagnostic(Code.UNREACHED, node.span, f"no run{within} reaches '{node.name}'")
-            if number in borders and number not in explained and self.distances[number] <= self.bound:
-                yield from self._blocking_equations(number)
-
-    def _action_of(self, move: Move) -> tuple[object, ...]:
-        edge = self.model.edges[self.model.links[move.key].edge]
-        return move.target, edge.guard.holds if edge.guard else move.key, *move.effect.writes.items()
-
-    def _dead_edge(self, edge: Edge, copies: list[Move], is_suspect: bool, within: str) -> Diagnostic | None:
-        note = self.job.diagnostic
-        if edge.guard:
-            is_dead = self._is_impossible(Action((), [*edge.offer, edge.guard]), is_suspect)
-            return note(Code.DEAD_GUARD, edge.guard.span, "this guard can never hold") if is_dead else None
-        if edge.loop or not all(any(check.subject == ELSE_RULE for check in move.gate.checks) for move in copies):
-            return None
-        hint = "; to offer it as a choice, add 'where true;'"
-        if all(self._is_impossible(gate, is_suspect) for gate in dict.fromkeys(move.gate for move in copies)):
-            return note(
-                Code.DEAD_ELSE,
-                edge.span,
-                "this else edge can never be taken, because a guard of its node always holds" + hint,
-            )
-        if is_suspect and any(self.distances[move.source] < self.bound for move in copies):
-            return note(
-                Code.DEAD_ELSE,
-                edge.span,
-                f"no run{within} takes this else edge, which is on only when no guard of its node holds" + hint,
-            )
-        return None
-
-    def _blocking_equations(self, node: int) -> Iterator[Diagnostic]:
-        model = self.model
-        for equation in equations(model.syntax.nodes[node].body) if not model.nodes[node].is_abstract else ():
-            if all(each.at != model.source.excerpt(equation) for each in model.warnings):
-                message = mistyped_message(model.source, equation, f"no run gets through '{model.nodes[node].name}'")
-                yield self.job.diagnostic(Code.MISTYPED_ASSIGNMENT, equation, message)
-
-    def _is_impossible(self, action: Action, may_search: bool) -> bool:
-        """In every state that the variables' types and wheres allow."""
-        if is_plainly_impossible(action):
-            return True
-        if not may_search:
-            return False
-        read = set(variables_in(action.conditions))
-        wheres = [each.where for each in self.model.variables if each.where and each.cells[0] in read]
-        whole = Action((), [check for check in (*wheres, *action.checks) if not check.is_fault])
-        with suppress(Undecided):
-            if self.job.engines.spent < 3 * self.effort:
-                return (
-                    self.job.engines.first(satisfiability(self.model, whole), [0], _EFFORT_PER_GUARD, self.choice)
-                    is None
-                )
-        return False
+        return self.job.portfolio.untaken(system, self.bound or limits.LENGTH, keys, self.effort)
 
     def _masking(self) -> Iterator[Diagnostic]:
         model = self.model
         code = [model.setup, *(node.body for node in model.nodes), *(edge.update for edge in model.edges)]
-        if not model.invariants or not any(check.kind is CheckKind.WHERE for action in code for check in action.checks):
+        invariants = [claim for claim in model.invariants if not is_built_in(claim)]
+        if not invariants or not any(check.kind is CheckKind.WHERE for action in code for check in action.checks):
             return
-        question = goal_question(model) if self.within else any_run(model)
-        question = question._replace(targets=range(len(model.nodes)), invariants=model.invariants)
-        lenient = build_system(Moves(model, lambda check: FALSE if check.kind is CheckKind.WHERE else TRUE), question)
-        with suppress(Undecided):
-            run = self.job.engines.first(lenient, range(self.bound + 1), self.effort, self.choice)
-            if run and (where := self._first_broken(Replayer(self.job.system(question)), run)):
-                nodes = "->".join(
-                    lenient.names[model.links[key].target] if step else lenient.names[model.start or 0]
-                    for step, key in enumerate(run.keys)
-                )
-                message = (
-                    f"this where on '{where.subject}' removes runs that would break an invariant, "
-                    f"such as {nodes[:200]}; "
-                    "a run that breaks a where does not exist, so it is no counterexample"
-                )
-                yield self.job.diagnostic(Code.MASKING_WHERE, where.span, message)
-
-    def _first_broken(self, replayer: Replayer, run: Run) -> Check | None:
+        question = goal_question(model) if self.bound else any_run(model)
+        question = question._replace(ends_at_target=False, invariants=invariants)
+        lenient = build_query(
+            Transitions(model, lambda check: FALSE if check.kind is CheckKind.WHERE else TRUE), question
+        )
+        answer = self.job.portfolio.first(lenient, range((self.bound or limits.LENGTH) + 1), self.effort)
+        if not isinstance(answer, Found):
+            return
         try:
-            replayer.replay(run)
+            Witnesses(model, self.job.query(question)).replayed(answer.run)
         except Refused as refusal:
-            return refusal.check if refusal.check and refusal.check.kind is CheckKind.WHERE else None
-        return None
+            if refusal.check and refusal.check.kind is CheckKind.WHERE:
+                run = str(Witnesses(model, lenient).path(answer.run))[:_LONGEST_RUN_NAMED]
+                message = (
+                    f"this where on '{refusal.check.subject}' removes runs that would break an invariant, such as "
+                    f"{run}; a run that breaks a where does not exist, so it is no counterexample"
+                )
+                yield self.job.diagnostic(Code.MASKING_WHERE, refusal.check.span, message)
+
+    def _dead_end(self) -> Iterator[Diagnostic]:
+        """In a plain graph, a run that gets stuck at a node that is no target."""
+        model, goal = self.model, self.model.goal
+        if model.has_machines or model.options.deadlock is not None or not model.invariants:
+            return
+        targets = set(goal.targets) if goal else {number for number, node in enumerate(model.nodes) if node.is_final}
+        leaving: dict[int, list[Transition]] = {node: [] for node in range(len(model.nodes)) if node not in targets}
+        for each in self.job.runs.transitions:
+            leaving.get(each.moves[0].source, []).append(each)
+        endings = [
+            Ending(node, (location_of(model, node),), rule(model.terms.not_(self.job.transitions.enabled(edges))))
+            for node, edges in leaving.items()
+            if targets and node not in self.forbidden and all(each.gate or each.effect.checks for each in edges)
+        ]
+        query = without_impossible_endings(Query(self.job.runs, endings))
+        answer = self.job.portfolio.first(query, up_to(self.bound or limits.LENGTH), self.effort)
+        if isinstance(answer, Found):
+            node, run = model.nodes[answer.run.ending or 0], str(Witnesses(model, query).path(answer.run))
+            message = (
+                f"a run can get stuck at '{node.name}', which is no target: {run[:_LONGEST_RUN_NAMED]}; "
+                "'option-deadlock = true;' makes that a counterexample, and 'option-deadlock = false;' allows it"
+            )
+            yield self.job.diagnostic(Code.DEAD_END, node.span, message)
 
 
 def _capped(found: list[Diagnostic]) -> list[Diagnostic]:
