@@ -1,23 +1,24 @@
 """`check`: the verdict on a goal, and the further searches that decide what it is worth."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from time import monotonic
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Generator, Iterator
+from typing import Literal, NamedTuple
 
 from cyclone_py.budget import OutOfTime, Undecided
 from cyclone_py.checker.advice import Advice
 from cyclone_py.checker.consistency import check_consistency
-from cyclone_py.checker.faults import find_fault
-from cyclone_py.checker.job import Job, from_length
+from cyclone_py.checker.doubts import Doubts
+from cyclone_py.checker.findings import Answered, EarlyBreach, Finding, NoGoal, Stopped, Tested, unfinished
+from cyclone_py.checker.hazards import Hit, fault_findings, find_fault
+from cyclone_py.checker.job import Job
+from cyclone_py.checker.outcome import Request
 from cyclone_py.checker.witness import Witnesses
-from cyclone_py.model.core import GoalMode
+from cyclone_py.engines.protocol import Answer, EngineName, Found, NoneWithin, Unknown
+from cyclone_py.model.core import Goal, GoalMode
 from cyclone_py.results import Path, Result
-from cyclone_py.system.core import Run
-from cyclone_py.system.questions import goal_question, is_precondition, runs_of
+from cyclone_py.system.core import Query, Run
+from cyclone_py.system.questions import goal_question, is_precondition
+from cyclone_py.system.replay import Refused
 from cyclone_py.system.symmetry import with_ordered_picks
-
-T = TypeVar("T")
 
 
 class Settings(NamedTuple):
@@ -25,182 +26,193 @@ class Settings(NamedTuple):
     count_only: bool = False
     symmetry: bool = False
     values: bool = False
-    expect: str | None = None
+    expect: Literal["found", "none"] | None = None
     goal_only: bool = False
     strict: bool = False
     on_path: Callable[[Path], None] | None = None
 
 
 def check(job: Job, settings: Settings) -> Result:
-    if job.model.goal is None:
-        return replace(job.so_far, verdict=None, reason="the spec has no goal, so nothing was checked")
-    return _Check(job, settings).result()
+    model, goal = job.model, job.model.goal
+    wants_path = settings.expect == "found" if settings.expect else not (model.invariants or model.properties)
+    request = Request("check", wants_path, goal and goal.lengths[-1], settings.strict)
+    if goal is None:
+        return job.result(iter([NoGoal("the spec has no goal, so nothing was checked")]), request)
+    return job.result(_Check(job, goal, settings, request).findings(), request)
 
 
 class _Check:
-    def __init__(self, job: Job, settings: Settings) -> None:
-        assert job.model.goal
-        self.job, self.model, self.goal, self.settings = job, job.model, job.model.goal, settings
-        self.question, self.bound = goal_question(job.model), job.model.goal.lengths[-1]
-        # Searches that a pass depends on and that ended without an answer.
-        self.doubts: list[str] = []
-        self.breach: Run | None = None
+    def __init__(self, job: Job, goal: Goal, settings: Settings, request: Request) -> None:
+        self.job, self.model, self.portfolio = job, job.model, job.portfolio
+        self.goal, self.bound, self.settings, self.request = goal, goal.lengths[-1], settings, request
+        self.selects_runs = bool(goal.conditions) or not all(is_precondition(job.model, each) for each in goal.asserts)
+        self.count = 0
+        self.is_truncated = False
 
-    def update(self, **changes: object) -> Result:
-        self.job.so_far = replace(self.job.so_far, **changes)  # type: ignore[arg-type]
-        return self.job.so_far
-
-    def result(self) -> Result:
+    def findings(self) -> Iterator[Finding]:
         job = self.job
-        self.update(bound=self.bound)
         if self.model.options.detect:
-            started = monotonic()
-            consistency = check_consistency(job)._replace(milliseconds=int((monotonic() - started) * 1000))
-            self.update(consistency=consistency)
-            if consistency.result == "inconsistent":
-                return self.update(
-                    verdict="none", reason="the labelled asserts cannot hold together, so the query was not run"
-                )
-        if fault := self._side_search("faults", lambda: find_fault(job, self.goal.lengths)):
-            return fault
-        self._answer()
-        is_found = job.so_far.count > 0
-        wants_path = self.settings.expect == "found" if self.settings.expect else not self.model.invariants
-        self.update(
-            verdict="found" if is_found else "none", outcome="inconclusive" if is_found == wants_path else "fail"
-        )
-        if job.so_far.outcome != "fail":
-            self._test_the_pass()
-        if self.settings.goal_only:
-            return self._strictly()
-        # From here on the outcome stands, whatever happens to the advice.
-        self._strictly()
-        self._advise()
-        return self._strictly()
-
-    def _side_search(self, subject: str, search: Callable[[], T]) -> T | None:
-        """It leaves time for the goal itself."""
-        try:
-            with self.job.budget.share(0.5):
-                return search()
-        except Undecided as reason:
-            if self.job.engines.choice == "sweep" and not isinstance(reason, OutOfTime):
-                raise
-            self.doubts.append(f"the search for {subject} did not finish: {reason}")
-            return None
-
-    def _answer(self) -> None:
-        job, lengths = self.job, self.goal.lengths
-        system = job.system(self.question)
-        witnesses, known = Witnesses(self.model, system), None
-        if self.model.invariants and not self.settings.goal_only and self.settings.expect != "found":
-            # The wider query contains the written one, so on a safe model it is the only search.
-            job.budget.stage, doubts = "looking for a counterexample", len(self.doubts)
-            wider = system._replace(
-                finish=dict.fromkeys(range(len(self.model.nodes)), system.finish[self.goal.targets[0]])
-            )
-            self.breach = self._side_search("early breaches", lambda: job.engines.first(wider, range(self.bound + 1)))
-            self.wider = Witnesses(self.model, wider)
-            if self.breach is None and doubts == len(self.doubts):
-                self.update(engine=job.engines.latest)
+            yield (consistency := check_consistency(job))
+            if consistency.cause:
                 return
-            if self.breach:
-                last = self.wider.replayer.moves[self.breach.keys[-1]].target
-                lengths = from_length(lengths, self.breach.length)
-                known = self.breach if self.breach.length in lengths and last in system.finish else None
-        job.budget.stage = "looking for a counterexample" if self.model.invariants else "looking for a path"
-        if self.settings.count_only:
-            counted = with_ordered_picks(system) if self.settings.symmetry else system
-            self.update(count=job.engines.count(counted, lengths, witnesses.confirm))
-        elif self.goal.mode is GoalMode.FIRST:
-            run = known or job.engines.first(system, lengths)
-            self.update(count=int(run is not None), paths=[witnesses.path(run)] if run else [])
-        else:
-            self._collect(self._paths(witnesses, lengths))
-        self.update(engine=job.engines.latest, diagnostics=[*self.model.warnings, *witnesses.warnings])
-
-    def _paths(self, witnesses: Witnesses, lengths: Sequence[int]) -> Iterator[Path]:
-        system, settings = witnesses.replayer.system, self.settings
-        if self.goal.mode is GoalMode.EACH:
-            yield from map(witnesses.path, self.job.engines.each(system, lengths))
+        # This leaves time for the goal itself, and is taken up again if the goal leaves any.
+        with job.budget.share(0.5):
+            fault = find_fault(job, self.goal.lengths)
+        if isinstance(fault, Hit):
+            yield from fault_findings(job, fault)
             return
-        listed = with_ordered_picks(system) if settings.symmetry else system
-        for steps, run in self.job.engines.paths(listed, lengths, with_runs=settings.values):
-            outline = witnesses.outline(steps, with_class_size=settings.symmetry)
-            # A path that the sweep lists was made by the evaluator, so it has nothing to replay.
-            trace = witnesses.confirm(run) if run else None
-            yield (
-                witnesses.describe(trace)._replace(class_size=outline.class_size)
-                if trace and settings.values
-                else outline
-            )
+        if isinstance(fault, Unknown) and self.portfolio.choice is EngineName.SWEEP and not _is_late(fault):
+            yield Stopped(fault)
+            return
+        breach = self._breach()
+        unknown = yield from self._answer(breach)
+        if unknown:
+            yield Stopped(unknown, self.count)
+            return
+        answered = Answered(self.count, self.portfolio.latest, self.is_truncated)
+        if _is_late(fault):
+            yield from (answered, unfinished("faults", Unknown(OutOfTime()))) if job.budget.seconds_left <= 0 else ()
+            fault = find_fault(job, self.goal.lengths)
+        if isinstance(fault, Hit):
+            yield from fault_findings(job, fault)
+            return
+        yield answered
+        if isinstance(fault, Unknown):
+            yield unfinished("faults", fault)
+        yield from self._tests(breach)
 
-    def _collect(self, found: Iterator[Path]) -> None:
+    def _breach_query(self) -> Query:
+        if self.selects_runs:
+            return self.job.query(goal_question(self.model)._replace(ends_at_target=False))
+        return self.job.breach_query(self.model.invariants)
+
+    def _breach(self) -> Answer | None:
+        """The wider query contains the written one, so on a safe model it is the only search."""
+        if not self.model.invariants or self.settings.goal_only or self.settings.expect == "found":
+            return None
+        self.job.budget.stage = "looking for a counterexample"
+        self.wider = Witnesses(self.model, self._breach_query(), self.model.invariants)
+        # When the goal allows every length, its own search could be no quicker.
+        with self.job.budget.share(1 if isinstance(self.goal.lengths, range) else 0.5):
+            return self.portfolio.first(self.wider.query, range(self.bound + 1))
+
+    def _answer(self, breach: Answer | None) -> Generator[Finding, None, Unknown | None]:
+        model = self.model
+        is_safe = breach is not None and not isinstance(breach, Found | Unknown)
         paths: list[Path] = []
-        self.update(paths=paths)
-        deliver = self.settings.on_path if self.goal.mode is GoalMode.ALL and self.settings.on_path else paths.append
-        count = 0
-        try:
-            for path in found:
-                if count == self.settings.limit:
-                    self.update(is_truncated=True)
-                    break
-                self.job.budget.check()
-                deliver(path)
-                count += 1
-        finally:
-            self.update(count=count, engine=self.job.engines.latest)
+        if isinstance(breach, Unknown) and self.job.budget.seconds_left <= 0:
+            return breach
+        if not is_safe and (model.invariants or not model.properties):
+            self.job.budget.stage = "looking for a counterexample" if model.invariants else "looking for a path"
+            witnesses = Witnesses(model, self.job.query(goal_question(model)), model.invariants)
+            try:
+                if self.goal.mode is GoalMode.FIRST and not self.settings.count_only:
+                    answer = self._shortest(witnesses, breach)
+                    if isinstance(answer, Unknown):
+                        return answer
+                    paths = [witnesses.path(answer.run)] if isinstance(answer, Found) else []
+                else:
+                    yield from self._every(witnesses)
+            except Undecided as cause:
+                return Unknown(cause)
+            yield from witnesses.warnings
+        unknown = self._add_property_counterexamples(paths)
+        self.count += len(paths)
+        yield from () if self.settings.count_only else paths
+        return None if self.count and self.goal.mode is GoalMode.FIRST else unknown
 
-    def _test_the_pass(self) -> None:
-        """The starred rows of the outcome table, in their order."""
-        model, job = self.model, self.job
+    def _shortest(self, witnesses: Witnesses, breach: Answer | None) -> Answer:
+        lengths = self.goal.lengths
+        if isinstance(breach, Found):
+            if breach.run.length in lengths and (run := _as_answer(witnesses, breach.run)):
+                return Found(run)
+            if not isinstance(lengths, range):
+                lengths = [length for length in lengths if length >= breach.run.length]
+        return self.portfolio.first(witnesses.query, lengths) if lengths else NoneWithin()
+
+    def _add_property_counterexamples(self, paths: list[Path]) -> Unknown | None:
+        """One for each broken property; or, if one path is asked for, a shorter one in its place."""
+        if not self.model.properties:
+            return None
+        from cyclone_py.checker.properties import decide_property
+
+        unknown, wants_one = None, self.goal.mode is GoalMode.FIRST
+        for each in self.model.properties:
+            lengths = range(paths[0].length) if wants_one and paths else range(self.bound + 1)
+            if not lengths:
+                break
+            self.job.budget.stage = f"looking for a counterexample to {each.name}"
+            answer, path = decide_property(self.job, each, lengths)
+            unknown = unknown or (answer if isinstance(answer, Unknown) else None)
+            if path:
+                paths[:] = [path] if wants_one else [*paths, path]
+        return unknown
+
+    def _every(self, witnesses: Witnesses) -> Iterator[Path]:
+        settings, query = self.settings, witnesses.query
+        if settings.symmetry and (settings.count_only or self.goal.mode is GoalMode.ALL):
+            query = query._replace(system=with_ordered_picks(query.system))
+        if settings.count_only:
+            self.count = self.portfolio.count(query, self.goal.lengths, witnesses.confirm)
+            return
+        for path in self._paths(witnesses, query):
+            if self.count == settings.limit:
+                self.is_truncated = True
+                return
+            self.job.budget.check()
+            self.count += 1
+            if settings.on_path and self.goal.mode is GoalMode.ALL:
+                settings.on_path(path)
+            else:
+                yield path
+
+    def _paths(self, witnesses: Witnesses, query: Query) -> Iterator[Path]:
+        if self.goal.mode is GoalMode.EACH:
+            yield from map(witnesses.path, self.portfolio.each(query, self.goal.lengths))
+            return
+        for steps, run in self.portfolio.paths(query, self.goal.lengths, with_runs=self.settings.values):
+            outline = witnesses.narrator.outline(steps, with_class_size=self.settings.symmetry)
+            replayed = witnesses.confirm(run) if run else None
+            if replayed and self.settings.values:
+                yield witnesses.describe(replayed)._replace(class_size=outline.class_size)
+            else:
+                yield outline
+
+    def _tests(self, breach: Answer | None) -> Iterator[Finding]:
+        """The starred rows of the outcome table, and then the advice, which cannot change the outcome."""
         if self.settings.goal_only:
-            self.update(outcome="pass")
+            yield Tested()
             return
-        if model.invariants and job.so_far.verdict == "none" and (self._is_breached_early() or self._is_vacuous()):
-            return
-        idle = [node.name for node in model.nodes if node.holds_idle_code]
-        if idle:
-            self.update(reason=f"the code in '{idle[0]}' never ran, because the node has no modifier")
-        elif self.doubts:
-            self.update(reason=self.doubts[0])
-        else:
-            self.update(outcome="pass")
-
-    def _is_breached_early(self) -> bool:
-        if self.breach is None:
-            return False
-        path = self.wider.path(self.breach)
-        reason = "an invariant breaks on a run that stops short of the goal"
-        if self.goal.conditions or not all(is_precondition(self.model, claim) for claim in self.goal.asserts):
-            self.update(reason=reason + ", which the goal's conditions or asserts may mean to exclude")
-        else:
-            self.update(outcome="fail", reason=reason)
-        self.update(early_breach=path, diagnostics=[*self.job.so_far.diagnostics, *self.wider.warnings])
-        return True
-
-    def _is_vacuous(self) -> bool:
-        job = self.job
-        job.budget.stage = "checking that the goal has a run"
-        try:
-            if job.has_run(job.system(runs_of(self.model, self.question)), self.goal.lengths):
-                return False
-        except Undecided as reason:
-            self.doubts.append(f"the search for a run of the goal did not finish: {reason}")
-            return False
-        self.update(reason="the goal describes no run at all, so nothing was tested; 'cyclone explain' says why")
-        return True
-
-    def _advise(self) -> None:
-        result = self.job.so_far
-        is_none = result.verdict == "none"
+        is_none, is_pass = not self.count, bool(self.count) == self.request.wants_path
+        if is_none and is_pass and _is_late(breach):
+            breach = self.portfolio.first(self.wider.query, range(self.bound + 1))
+        is_breached = is_none and is_pass and isinstance(breach, Found)
+        if is_breached and isinstance(breach, Found):
+            yield EarlyBreach(self.wider.path(breach.run), self.selects_runs)
+            yield from self.wider.warnings
+        elif is_pass:
+            if is_none and isinstance(breach, Unknown):
+                yield unfinished("early breaches", breach)
+            yield from Doubts(self.job, self.goal.lengths).search(found_none=is_none)
+        yield Tested()
         advice = Advice(self.job, self.bound, expects_no_path=is_none and self.settings.expect == "none")
-        advice.add_warnings(is_thorough=is_none and result.early_breach is None)
-        if is_none and result.outcome == "pass":
-            self.update(longer_runs=advice.has_longer_runs())
+        yield from advice.warnings(is_thorough=is_none and not is_breached)
+        if is_none and is_pass and not is_breached:
+            yield from advice.longer_runs()
 
-    def _strictly(self) -> Result:
-        result = self.job.so_far
-        if self.settings.strict and result.outcome == "pass" and result.diagnostics:
-            return self.update(outcome="inconclusive", reason="there are warnings, and --strict is on")
-        return result
+
+def _is_late(answer: object) -> bool:
+    return isinstance(answer, Unknown) and isinstance(answer.cause, OutOfTime)
+
+
+def _as_answer(witnesses: Witnesses, run: Run) -> Run | None:
+    """The run of another query on the same transitions, if it answers this one too."""
+    try:
+        trace, replay = Witnesses(witnesses.model, witnesses.query._replace(endings=())).replayed(run)
+        for ending in witnesses.query.endings:
+            if replay.is_at(trace.states[-1], ending.sources):
+                witnesses.replayed(run._replace(ending=ending.key))
+                return run._replace(ending=ending.key)
+    except Refused:
+        pass
+    return None

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cyclone_py.budget import Budget
 from cyclone_py.checker.check import Settings, check
 from cyclone_py.checker.job import Job
+from cyclone_py.checker.selection import with_claims
 from cyclone_py.diagnostics import Code, Diagnostic, Problems, SpecError
+from cyclone_py.engines.protocol import Found
 from cyclone_py.model.build import load_model, lower
 from cyclone_py.model.core import Model
 from cyclone_py.results import Result
@@ -75,8 +77,9 @@ def _grade_one(
         # A student's `final` marks must not add to the targets that the instructor named.
         targets = tuple(number for number, node in enumerate(model.nodes) if node.name in named)
         model = model._replace(goal=model.goal._replace(targets=targets))
-    settings = Settings(limit=1, values=True, expect=expected, strict=strict)
-    result = Job(model, budget).run(lambda job: _checked_for_marks(job, settings))
+    settings = Settings(limit=1, values=True, expect=_verdict(expected), strict=strict)
+    model = with_claims(model)
+    result = _checked_for_marks(Job(model, budget), settings)
     return Mark(name, expected, result.outcome, result, model)
 
 
@@ -85,11 +88,12 @@ def _checked_for_marks(job: Job, settings: Settings) -> Result:
     result = check(job, settings)
     if result.outcome != "pass":
         return result
-    job.so_far = replace(result, outcome="inconclusive")
     if any(each.code in (Code.MASKING_WHERE, Code.DIVISION_BY_ZERO) for each in result.diagnostics):
-        return job.so_far
-    if result.verdict == "none" and not job.has_run(job.system(Question(range(len(job.model.nodes)))), [1]):
-        return replace(job.so_far, reason="the model cannot take a single step, so nothing was tested")
+        return replace(result, outcome="inconclusive")
+    if result.verdict == "none" and not isinstance(job.confirmed(job.query(Question()), [1]), Found):
+        return replace(
+            result, outcome="inconclusive", reason="the model cannot take a single step, so nothing was tested"
+        )
     return result
 
 
@@ -100,15 +104,21 @@ def grade_by_comment(submission: Source, budget: Budget, *, strict: bool) -> Mar
         message = "the file has no comment '// expect:' with found, none, fault or error"
         return _refused(OWN_EXPECTATION, None, submission, SpecError(Diagnostic(Code.REQUEST, message)))
     try:
-        model = load_model(submission)
+        model = with_claims(load_model(submission))
     except SpecError as error:
         mark = _refused(OWN_EXPECTATION, expected, submission, error)
         return mark._replace(status="pass") if expected == "error" else mark
-    settings = Settings(limit=1, values=True, expect=expected if expected in ("found", "none") else None, strict=strict)
-    result = Job(model, budget).run(lambda job: check(job, settings))
+    settings = Settings(limit=1, values=True, expect=_verdict(expected), strict=strict)
+    result = check(Job(model, budget), settings)
     if settings.expect or result.verdict in ("unknown", "error"):
         return Mark(OWN_EXPECTATION, expected, result.outcome, result, model)
     return Mark(OWN_EXPECTATION, expected, "pass" if result.verdict == expected else "fail", result, model)
+
+
+def _verdict(word: str | None) -> Literal["found", "none"] | None:
+    if word == "found":
+        return "found"
+    return "none" if word == "none" else None
 
 
 def _refused(name: str, expected: str | None, source: Source, error: SpecError) -> Mark:
