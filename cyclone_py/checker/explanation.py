@@ -1,24 +1,24 @@
 """`explain`: which of the user's lines leave the goal without a run."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from cyclone_py import limits
-from cyclone_py.budget import Undecided
-from cyclone_py.checker.faults import find_fault
+from cyclone_py.checker.findings import Answered, Finding, NoGoal, Stopped, Tested
+from cyclone_py.checker.hazards import stop_at_fault
 from cyclone_py.checker.job import Job
+from cyclone_py.checker.outcome import Request
 from cyclone_py.checker.witness import Witnesses
-from cyclone_py.engines.cores import shrinking_cores
-from cyclone_py.model.core import Check, CheckKind, Goal
+from cyclone_py.engines.protocol import Found, Unknown
+from cyclone_py.model.core import Action, Check, CheckKind, Goal, Model, Role
 from cyclone_py.results import Culprit, Explanation, Path, Result
 from cyclone_py.source import Span
-from cyclone_py.system.core import System
-from cyclone_py.system.moves import Moves
-from cyclone_py.system.questions import Question, build_system, goal_question, runs_of
+from cyclone_py.system.core import Query
+from cyclone_py.system.questions import Question, build_query, goal_question, runs_of
 from cyclone_py.system.shape import Shape
+from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.term import FALSE, TRUE, Term, variable
-from cyclone_py.terms.types import BOOL_TYPE
+from cyclone_py.terms.types import BOOL_TYPE, INT_TYPE, Kind
 
 # Lines are dropped in this order, so that an explanation leans on the goal's own lines where it can.
 _KINDS = (CheckKind.GUARD, CheckKind.WHERE, CheckKind.CONSTRAINT, CheckKind.ASSERT, CheckKind.CONDITION)
@@ -28,52 +28,58 @@ _EFFORT_FOR_NEAREST = 5_000_000
 
 
 def explain(job: Job) -> Result:
-    model, goal = job.model, job.model.goal
+    goal = job.model.goal
     if goal is None:
-        return replace(job.so_far, verdict=None, reason="the spec has no goal, so there is nothing to explain")
-    if fault := find_fault(job, goal.lengths):
-        return fault
+        no_goal = NoGoal("the spec has no goal, so there is nothing to explain")
+        return job.result(iter([no_goal]), Request("explain", True))
+    return job.result(_findings(job, goal), Request("explain", True, goal.lengths[-1]))
+
+
+def _findings(job: Job, goal: Goal) -> Iterator[Finding]:
+    model = job.model
+    if stop := stop_at_fault(job, goal.lengths):
+        yield from stop
+        return
     job.budget.stage = "looking for a run"
     question = runs_of(model, goal_question(model))
-    system = job.system(question)
-    if run := job.engines.first(system, goal.lengths):
-        path = Witnesses(model, system).path(run)
-        return replace(
-            job.so_far,
-            verdict="found",
-            outcome="pass",
-            engine=job.engines.latest,
-            count=1,
-            paths=[path],
-            bound=goal.lengths[-1],
-        )
-    job.so_far = replace(job.so_far, verdict="none", outcome="fail", engine=job.engines.latest, bound=goal.lengths[-1])
+    query = job.query(question)
+    answer = job.portfolio.first(query, goal.lengths)
+    if isinstance(answer, Unknown):
+        yield Stopped(answer)
+    elif isinstance(answer, Found):
+        yield from (Witnesses(model, query).path(answer.run), Answered(1, job.portfolio.latest), Tested())
+    else:
+        yield Answered(0, job.portfolio.latest)
+        yield from _explanations(job, goal, question, query)
+
+
+def _explanations(job: Job, goal: Goal, question: Question, query: Query) -> Iterator[Explanation]:
+    """Ever better ones."""
     job.budget.stage = "looking for the nearest length"
-    nearest, searched = _nearest(job, system, goal.lengths)
-
-    def report(lines: Sequence[Culprit], reason: str | None, *, is_minimal: bool) -> Result:
-        job.so_far = replace(job.so_far, explanation=Explanation(lines, reason, is_minimal, nearest, searched))
-        return job.so_far
-
-    if reason := _graph_reason(job, system, goal):
-        return report([], reason, is_minimal=True)
-    report([], "the search for the lines to blame did not finish", is_minimal=False)
+    nearest, searched = _nearest(job, query, goal.lengths)
+    if reason := _graph_reason(job.model, query, goal):
+        yield Explanation([], reason, True, nearest, searched)
+        return
+    yield Explanation([], "the search for the lines to blame did not finish", False, nearest, searched)
     job.budget.stage = "narrowing down the lines"
     lines: Sequence[Culprit] = ()
     for kinds, dropped in ((_KINDS, ()), (_STRUCTURAL_KINDS, _KINDS)):
-        for lines in _shrinking_blame(job, question, kinds, dropped):
+        for lines in _shrinking_blame(job, goal, question, kinds, dropped):
             if lines:
-                report(lines, None, is_minimal=False)
+                yield Explanation(lines, None, False, nearest, searched)
         if lines:
-            return report(lines, None, is_minimal=True)
-    return report([], "on every walk, a fraction would be stored in an int", is_minimal=True)
+            yield Explanation(lines, None, True, nearest, searched)
+            return
+    reason = "on every walk, a fraction would be stored in an int"
+    if job.model.has_machines:
+        reason = "even without any guard, the channels and committed nodes allow no such run"
+    yield Explanation([], reason, True, nearest, searched)
 
 
 def _shrinking_blame(
-    job: Job, question: Question, kinds: Sequence[CheckKind], dropped: Sequence[CheckKind]
+    job: Job, goal: Goal, question: Question, kinds: Sequence[CheckKind], dropped: Sequence[CheckKind]
 ) -> Iterator[list[Culprit]]:
     """Ever fewer lines of these kinds that leave no run, with all lines of the dropped kinds left out."""
-    assert job.model.goal
     source, switches = job.model.source, dict[tuple[CheckKind, Span], Term]()
 
     def in_force(check: Check) -> Term:
@@ -83,19 +89,41 @@ def _shrinking_blame(
             return FALSE if kind in dropped or check.is_fault else TRUE
         return switches.setdefault((kind, check.span), variable("line", BOOL_TYPE, check.span))
 
-    system = build_system(Moves(job.model, in_force), question)
+    query = _without_ranges(build_query(Transitions(job.model, in_force), question))
     keys = sorted(switches, key=lambda key: (kinds.index(key[0]), key[1]))
-    system = system._replace(switches=[switches[key] for key in keys])
-    for core in shrinking_cores(job.engines, system, job.model.goal.lengths):
+    system = replace(query.system, switches=[switches[key] for key in keys], observed=())
+    for core in job.portfolio.shrinking_cores(query._replace(system=system), goal.lengths):
         blamed = sorted((span, kind) for kind, span in keys if switches[kind, span] in core)
         yield [Culprit(kind.value, source.quote(span), source.excerpt(span)) for span, kind in blamed]
 
 
-def _graph_reason(job: Job, system: System, goal: Goal) -> str | None:
-    shape, names = Shape(system), system.names
-    if any(map(shape.has_walk, goal.lengths)):
+def _without_ranges(query: Query) -> Query:
+    """With lines switched off a ranged int may leave its range, so no engine may rely on that."""
+    system, terms = query.system, query.system.terms
+    ranged = [each for each in system.variables if each.role in (Role.VARIABLE, Role.BUFFER, Role.HISTORY)]
+    cells = [cell for each in ranged if each.type.kind is Kind.INT and each.type.limits for cell in each.cells]
+    wide = {cell: variable(cell.value.name, INT_TYPE, cell.value.span) for cell in cells}
+
+    def widened(action: Action) -> Action:
+        action = action.substituted(terms, wide)
+        return Action(action.choices, action.checks, {wide.get(cell, cell): new for cell, new in action.writes.items()})
+
+    if not wide:
+        return query
+    variables = [each._replace(cells=tuple(wide.get(cell, cell) for cell in each.cells)) for each in system.variables]
+    system = replace(system, cells=[wide.get(cell, cell) for cell in system.cells], variables=variables)
+    endings = [each._replace(test=widened(each.test)) for each in query.endings]
+    return query._replace(system=system.with_actions(widened), endings=endings)
+
+
+def _graph_reason(model: Model, query: Query, goal: Goal) -> str | None:
+    whole = Shape(query)
+    if any(map(whole.has_walk, goal.lengths)):
         return None
-    start = names[job.model.start or 0]
+    if model.has_machines:
+        return "the machines' edges lead to no target in that many steps"
+    shape, names = whole.machines[0], [node.name for node in model.nodes]
+    start = names[model.start or 0]
     listed = ", ".join(names[node] for node in goal.targets[:6]) + (", ..." if goal.targets[6:] else "")
     distance = min(shape.steps_from_start[node] for node in goal.targets)
     if distance > len(names):
@@ -108,29 +136,22 @@ def _graph_reason(job: Job, system: System, goal: Goal) -> str | None:
     return f"no walk of that length from {start} ends at a target ({listed})"
 
 
-def _nearest(job: Job, system: System, asked: Sequence[int]) -> tuple[Path | None, int | None]:
+def _nearest(job: Job, query: Query, asked: Sequence[int]) -> tuple[Path | None, int | None]:
     """The path whose length is closest to an asked one, or else the greatest length that was tried."""
-    engines, longest = job.engines, min(2 * asked[-1] + len(system.names) + 10, limits.LENGTH)
-    best, searched, allowed = None, None, engines.spent + _EFFORT_FOR_NEAREST
-    with suppress(Undecided), job.budget.share(0.5):
-        best = (
-            engines.first(system, range(asked[-1] + 1, longest + 1), _EFFORT_FOR_NEAREST)
-            if longest > asked[-1]
-            else None
-        )
-        searched = longest
-    with suppress(Undecided), job.budget.share(0.5):
-        distance = (
-            {length: min(abs(length - each) for each in asked) for length in range(1, asked[-1])}
-            if not isinstance(asked, range)
-            else {}
-        )
-        for length in sorted(distance, key=distance.__getitem__):
-            if best and distance[length] > best.length - asked[-1]:
+    portfolio, longest = job.portfolio, min(2 * asked[-1] + len(job.model.nodes) + 10, limits.LENGTH)
+    allowed = portfolio.spent + 2 * _EFFORT_FOR_NEAREST
+    with job.budget.share(0.5):
+        longer = portfolio.first(query, range(asked[-1] + 1, longest + 1), _EFFORT_FOR_NEAREST)
+    best = longer.run if isinstance(longer, Found) else None
+    shorter = () if isinstance(asked, range) else set(range(1, asked[-1])).difference(asked)
+    with job.budget.share(0.5):
+        for distance, length in sorted((min(abs(length - each) for each in asked), length) for length in shorter):
+            if best and distance > best.length - asked[-1]:
                 break
-            if distance[length] and (
-                run := engines.first(system, [length], allowed + _EFFORT_FOR_NEAREST - engines.spent)
-            ):
-                best = run
+            answer = portfolio.first(query, [length], allowed - portfolio.spent)
+            if isinstance(answer, Found | Unknown):
+                best = answer.run if isinstance(answer, Found) else best
                 break
-    return (Witnesses(job.model, system).path(best), None) if best else (None, searched)
+    if best:
+        return Witnesses(job.model, query).path(best), None
+    return None, None if isinstance(longer, Unknown) else longest
