@@ -83,7 +83,6 @@ def _lower(spec: tree.Spec, scope: Scope, defines: Mapping[str, str]) -> Model:
         goal=goal,
         warnings=(),
         operation_types=scope.operation_types,
-        divisions=scope.divisions,
         deadlock=scope.deadlock,
         claims=claims,
         properties=tuple(claim for claim in tested if isinstance(claim, Property)),

@@ -44,7 +44,6 @@ def declared_claims(scope: Scope, spec: tree.Spec, *, tests_deadlock: bool) -> t
 def lower_claim(
     scope: Scope, mode: ClaimMode, name: tree.Name | None, syntax: tree.Expr, nodes: Sequence[tree.NodeName]
 ) -> Claim:
-    scope.owner = span_of(syntax)
     code = Statements(scope, Context.INVARIANT if mode is ClaimMode.INVARIANT else Context.ASSERT)
     holds = code.truth(syntax)
     if mode is ClaimMode.LAST and not code.frame.reads_state and Effect.WRITE not in code.frame.effects:

@@ -1,6 +1,6 @@
 """The typed core that every spec is lowered to. All code has become Actions over Terms."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from types import MappingProxyType
 from typing import NamedTuple
@@ -381,8 +381,6 @@ class Model(NamedTuple):
     warnings: tuple[Diagnostic, ...]
     # The type of each stretch of a claim's text that is an operation, for trace files.
     operation_types: Mapping[tuple[int, int], str]
-    # The divisions that may be by zero, by the span of their node, edge or claim; the setup's are under NOWHERE.
-    divisions: Mapping[Span, Collection[Span]]
     # An unknown that claims read in the place of the word `deadlock`, until `system` says what it means.
     deadlock: Term
     # Every invariant and property that the spec declares, in its order.

@@ -98,7 +98,7 @@ class Frame:
 
     def require_defined(self, is_defined: Term, span: Spanned) -> None:
         if is_defined is not TRUE:
-            self.scope.divisions.setdefault(self.scope.owner, {})[span_of(span)] = None
+            self.require(Check(CheckKind.DEFINED, is_defined, span_of(span)), self._undecided())
 
     def require_within(
         self, kind: CheckKind, value: Term, limits: tuple[int, int], subject: str, span: Spanned, *, lazy: bool = False

@@ -90,7 +90,6 @@ class _InstanceLowering:
         return modifiers
 
     def _body(self, syntax: tree.Node, *, runs: bool) -> Action:
-        self.scope.owner = span_of(syntax.name)
         code = Statements(self.scope, Context.BODY)
         if runs:
             code.run(syntax.body)
@@ -143,7 +142,6 @@ class _InstanceLowering:
             edge = edge._replace(loop=self._loops[fields.loop])
         if fields.breaks:
             edge = edge._replace(breaks=tuple(loop.counter for loop in map(self._broken_loop, fields.breaks) if loop))
-        self.scope.owner = edge.span
         return with_fields(self.scope, edge)
 
     def _check_loop(self, edge: tree.Edge, loop: tree.Loop, pairs: list[tuple[int, int]]) -> None:

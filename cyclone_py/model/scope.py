@@ -40,9 +40,6 @@ class Scope:
         self.where_readings: dict[Term, tuple[Check, ...]] = {}
         self.deadlock = variable("deadlock", BOOL_TYPE, NOWHERE)
         self.operation_types: dict[tuple[int, int], str] = {}
-        # Each division that may be by zero, under the node, edge or claim that is being lowered.
-        self.divisions: dict[Span, dict[Span, None]] = {}
-        self.owner = NOWHERE
         # The hidden variables behind `initial` and `old`, and the cell or test that each of their cells follows.
         self.copies: list[Variable] = []
         self.initial_cells: dict[Term, Term] = {}
