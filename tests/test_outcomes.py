@@ -3,7 +3,8 @@
 import pytest
 
 import cyclone_py
-from cyclone_py.engines.choice import Engines
+from cyclone_py.engines.portfolio import Portfolio
+from cyclone_py.engines.protocol import Found
 from tests.support import CASES, ENDLESS, check, codes, graph
 
 LINE = "start node A {} node B {} final node C {} edge { A -> B } edge { B -> C }"
@@ -125,13 +126,15 @@ def test_a_bad_spec_or_file_is_an_error():
 
 
 def test_a_witness_that_fails_replay_is_our_bug(monkeypatch):
-    honest = Engines.first
+    honest = Portfolio.first
 
     def forging(*arguments):
-        run = honest(*arguments)
-        return run._replace(inputs=[dict.fromkeys(inputs, 2) for inputs in run.inputs])
+        found = honest(*arguments)
+        if not isinstance(found, Found):
+            return found
+        return Found(found.run._replace(inputs=[dict.fromkeys(inputs, 2) for inputs in found.run.inputs]))
 
-    monkeypatch.setattr(Engines, "first", forging)
+    monkeypatch.setattr(Portfolio, "first", forging)
     result = check("start node A {} node B {} edge { A -> B select i : int[1,3]; where i == 3; } goal { check for 1 }")
     assert (*row(result), result.paths) == ("error", "error", 70, ())
 
@@ -142,18 +145,18 @@ def test_expect_none_makes_no_path_the_pass():
 
 
 @pytest.mark.parametrize(
-    ("name", "code", "slip"),
+    ("name", "code", "slip", "outcome"),
     [
-        ("student_dead_guard", "W008", "cash > 3 && cash < 2"),
-        ("student_eq_for_assign", "W004", "cash == cash - 2"),
-        ("bank_bug_masked_by_where", "W010", "where"),
+        ("student_dead_guard", "W008", "cash > 3 && cash < 2", "pass"),
+        ("student_eq_for_assign", "W004", "cash == cash - 2", "inconclusive"),
+        ("bank_bug_masked_by_where", "W010", "where", "inconclusive"),
     ],
 )
-def test_a_slip_gets_the_warning_that_names_it(name, code, slip):
+def test_a_slip_gets_the_warning_that_names_it(name, code, slip, outcome):
     path = CASES / "models" / f"{name}.cyc"
     result = cyclone_py.check(path)
     assert any(each.code == code and slip in each.at.line_text for each in result.diagnostics)
-    assert (result.outcome, cyclone_py.check(path, strict=True).outcome) == ("pass", "inconclusive")
+    assert (result.outcome, cyclone_py.check(path, strict=True).outcome) == (outcome, "inconclusive")
 
 
 @pytest.mark.parametrize("name", ["student_correct", "bank_ok", "peterson_ok", "retry_ok", "uml_loop"])

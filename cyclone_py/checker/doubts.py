@@ -23,6 +23,7 @@ from cyclone_py.terms.term import FALSE
 _MENDS = {
     Code.NO_EFFECT: "write what is meant; in an invariant, old(x) is the value one step earlier",
     Code.CHAINED_IMPLICATION: "put in the brackets that are meant",
+    Code.SWAPPED_SIGN: "write the sign before the '='",
     Code.MISTYPED_ASSIGNMENT: "write '=' to assign, or move the test into the edge's guard",
 }
 _FILTERS = {
