@@ -68,13 +68,13 @@ class Taken:
         self._reported = 0
 
     def resume(self, meter: Meter) -> Collection[int] | None:
-        space, transitions = self.space, self.space.stepper.transitions
+        space = self.space
         while self.wanted:
             # Reporting only as the space doubles keeps the work linear.
             if space.covers(self.bound) or space.store.count > 2 * self._reported:
                 self._reported, sources = space.store.count, space.count_within(self.bound - 1)
-                keys = [transitions[index].key for index, taker in space.store.first_takers.items() if taker < sources]
-                if keys := [key for key in keys if key in self.wanted]:
+                takers = space.store.first_takers()
+                if keys := [key for key, taker in takers.items() if taker < sources and key in self.wanted]:
                     return keys
             if space.covers(self.bound):
                 break

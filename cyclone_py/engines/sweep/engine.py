@@ -11,7 +11,7 @@ from cyclone_py.engines.sweep.breadth_first import BreadthFirst, Exploring, Take
 from cyclone_py.engines.sweep.cover import Covering, Sampled
 from cyclone_py.engines.sweep.distances import Distances
 from cyclone_py.engines.sweep.failures import Guarded
-from cyclone_py.engines.sweep.graph import SweptGraph
+from cyclone_py.engines.sweep.graph import Graphs, StateGraph
 from cyclone_py.engines.sweep.layers import EachLength
 from cyclone_py.engines.sweep.listing import Counting, Listing
 from cyclone_py.engines.sweep.memory import Memory
@@ -90,8 +90,11 @@ class SweepEngine:
         """Every reachable state, with no reduction."""
         return Guarded(Query(system, ()), lambda: Exploring(self.space(system, uses_symmetry=False)))
 
-    def graph(self, system: System) -> SweptGraph:
-        return SweptGraph(StateSpace(Stepper(system), self.memory, Options(keeps_edges=True)))
+    def graphs(self, system: System, bound: int | None) -> Search[StateGraph]:
+        def start() -> Graphs:
+            return Graphs(StateSpace(Stepper(system), self.memory, Options(keeps_edges=True)), bound)
+
+        return Guarded(Query(system, (), is_safety=True), start)
 
 
 def _has_wide_choices(system: System) -> bool:

@@ -1,7 +1,6 @@
 """Says what it means for a search when plain values cannot go on."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from math import inf
 from typing import Generic, TypeVar
 
@@ -33,14 +32,6 @@ def translated(failure: BaseException, meter: Meter, query: Query | None = None)
 
 def _has_choices(query: Query) -> bool:
     return any(action.choices for action in query.actions())
-
-
-@contextmanager
-def as_undecided(meter: Meter) -> Iterator[None]:
-    try:
-        yield
-    except FAILURES as failure:
-        raise translated(failure, meter) from None
 
 
 class Guarded(Generic[T]):

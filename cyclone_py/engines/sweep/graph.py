@@ -1,47 +1,58 @@
 """The explored graph of states, for searches that look for cycles in it."""
 
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from math import inf
 
 from cyclone_py.budget import Meter
-from cyclone_py.engines.sweep.failures import as_undecided
+from cyclone_py.engines import costs
+from cyclone_py.engines.sweep.failures import FAILURES, translated
 from cyclone_py.engines.sweep.space import StateSpace
 from cyclone_py.system.core import Run
 from cyclone_py.terms.term import Term
 
 
-class SweptGraph:
-    """The protocol's StateGraph. `grow` may number the states anew."""
+class StateGraph:
+    """The first `size` states in breadth-first order, of which the first `starts` begin runs.
 
-    def __init__(self, space: StateSpace) -> None:
-        self._space = space
-        self._meter: Meter | None = None
-        self._publish()
+    Only the first `expanded` have their edges, which `targets` and `keys` describe from `first_edge[state]` on.
+    """
 
-    def _publish(self) -> None:
-        space, store = self._space, self._space.store
-        self.starts, self.count, self.expanded = space.count_within(0), store.count, store.expanded
-        self.depth, self.is_native = space.depth, False
-        self.offsets, self.targets, self.transitions = store.edges
+    def __init__(self, space: StateSpace, bound: float, meter: Meter) -> None:
+        store = self._store = space.store
+        # What is asked of a graph takes the time that it takes, and belongs to no turn.
+        self._meter = Meter(meter.budget)
+        self.size, self.starts, self.expanded = store.count, space.count_within(0), store.expanded
+        self.first_edge, self.targets, self.keys = store.edges
+        self.key_count = 1 + max((each.key for each in space.stepper.system.transitions), default=0)
+        # Every run of up to this length lies inside.
+        self.depth = space.depth
+        self.is_complete, self.is_final = space.is_complete, space.covers(bound)
+        self.is_native = space.is_native
 
-    def grow(self, meter: Meter, states: int, depth: int | None) -> None:
-        space, most, self._meter = self._space, inf if depth is None else depth, meter
+    def truths(self, terms: Sequence[Term]) -> MutableSequence[int]:
+        """For each state, a word whose bit i says whether term i holds. There may be up to 63 terms."""
         try:
-            with as_undecided(meter):
-                while not space.covers(most) and (space.depth < 0 or space.store.expanded < states):
-                    space.grow(meter, most)
-        finally:
-            self._publish()
+            return self._store.truths(terms, self.size, self._meter)
+        except FAILURES as failure:
+            raise translated(failure, self._meter) from None
 
-    def truth(self, meter: Meter, terms: Sequence[Term]) -> Sequence[int]:
-        with as_undecided(meter):
-            return self._space.store.truth(terms, meter)
+    def run(self, start: int, edges: Sequence[int]) -> Run:
+        stepper = self._store.stepper
+        chain = [self._store.state(number) for number in (start, *(self.targets[edge] for edge in edges))]
+        keys = [stepper.transitions[-1].key, *(self.keys[edge] for edge in edges)]
+        return stepper.run_of(stepper.steps_through(chain, self._meter, keys))
 
-    def run(self, start: int, steps: Sequence[int]) -> Run:
-        assert self._meter, "the graph has not been grown"
-        stepper, store = self._space.stepper, self._space.store
-        chain = [store.state(number) for number in (start, *(self.targets[step] for step in steps))]
-        taken = stepper.steps_through(
-            chain, self._meter, lambda position, step: not position or step[0] == self.transitions[steps[position - 1]]
-        )
-        return stepper.run_of(taken)
+
+class Graphs:
+    """Gives ever larger parts of the graph, until one `is_final`."""
+
+    def __init__(self, space: StateSpace, bound: int | None) -> None:
+        self._space, self._bound = space, inf if bound is None else bound
+        self._wanted = costs.FIRST_GRAPH
+
+    def resume(self, meter: Meter) -> StateGraph:
+        space = self._space
+        while not space.covers(self._bound) and space.store.expanded < self._wanted:
+            space.grow(meter, self._bound)
+        self._wanted = costs.GRAPH_GROWTH * space.store.expanded
+        return StateGraph(space, self._bound, meter)

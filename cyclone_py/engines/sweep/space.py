@@ -10,6 +10,7 @@ from cyclone_py.engines.sweep.memory import Memory
 from cyclone_py.engines.sweep.steps import Stepper
 from cyclone_py.engines.sweep.store import NO_PARENT, Options, PythonStore, Store
 from cyclone_py.evaluate.compiler import State
+from cyclone_py.system.core import Query
 from cyclone_py.system.ranges import prove_ranges
 
 
@@ -26,6 +27,10 @@ class StateSpace:
     @property
     def bytes(self) -> int:
         return self.store.bytes
+
+    @property
+    def is_native(self) -> bool:
+        return not isinstance(self.store, PythonStore)
 
     @property
     def depth(self) -> int:
@@ -66,14 +71,14 @@ class StateSpace:
 
     @cached_property
     def _is_finite(self) -> bool:
-        return all(-inf < low and high < inf for low, high in prove_ranges(self.stepper.system).values())
+        return all(-inf < low and high < inf for low, high in prove_ranges(Query(self.stepper.system, ())).values())
 
     def chain_to(self, number: int) -> list[State]:
         """The states of a shortest run."""
         chain = []
         while number != NO_PARENT:
             chain.append(self.store.state(number))
-            number = self.store.parent(number)
+            number = self.store.parents[number]
         return chain[::-1]
 
 

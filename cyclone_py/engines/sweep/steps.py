@@ -1,6 +1,6 @@
 """The steps and endings of concrete states, by generated Python."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from cyclone_py.evaluate.automaton import DEAD, Automaton
 from cyclone_py.evaluate.choosers import Chooser, Sampler
 from cyclone_py.evaluate.compiler import ActionFunction, Compiler, State
 from cyclone_py.evaluate.dispatch import Dispatcher
-from cyclone_py.evaluate.renaming import Renaming, representative, scalar_sets
+from cyclone_py.evaluate.renaming import Renaming, Symmetry, representative, scalar_sets
 from cyclone_py.model.core import NOTHING, NOWHERE, Action
 from cyclone_py.system.core import Assignment, Ending, Run, System, Transition
 from cyclone_py.terms.arithmetic import TooLarge, bits
@@ -57,7 +57,7 @@ class Stepper:
         self._automaton_cells = [variable("condition", INT_TYPE, NOWHERE)] if self.automaton else []
         self.compiler = Compiler([*system.cells, *self._automaton_cells])
         sets = scalar_sets(system.variables) if uses_symmetry else []
-        self.renamings = [Renaming(kind, system.variables, self.compiler.slots) for kind in sets]
+        self.renamings = [Renaming(Symmetry(kind, system), self.compiler) for kind in sets]
         gates = [(each.sources, each.gate) for each in system.transitions]
         self._dispatcher = Dispatcher(system, self.compiler, gates, self._entry)
         self._effects: dict[tuple[Action, tuple[Term, ...], tuple[int, ...]], ActionFunction | None] = {}
@@ -143,8 +143,8 @@ class Stepper:
         """A swap renames the later picks too, so only each set's first pick is thinned out."""
         kinds = [pick.value.type for pick in self.transitions[index].gate.choices]
         for renaming, values in redundant:
-            if renaming.scalars in kinds:
-                first = kinds.index(renaming.scalars)
+            if renaming.symmetry.scalars in kinds:
+                first = kinds.index(renaming.symmetry.scalars)
                 ways = [way for way in ways if way[1][first] not in values]
         return ways
 
@@ -170,12 +170,12 @@ class Stepper:
         self.bytes_per_state += sum(lengths) // 4
         self._successor_effort = costs.SUCCESSOR + cells * costs.CELL + fractions * costs.FRACTION
         self._successor_effort += sum(int(length * costs.BIT) for length in lengths)
-        self._successor_effort += sum(costs.SCALAR_SET + each.size * costs.SCALAR_VALUE for each in self.renamings)
+        self._successor_effort += sum(
+            costs.SCALAR_SET + each.symmetry.size * costs.SCALAR_VALUE for each in self.renamings
+        )
 
-    def steps_through(
-        self, chain: Sequence[State], meter: Meter, is_allowed: Callable[[int, Step], bool] | None = None
-    ) -> list[Step]:
-        """The steps of a run whose states have these representatives."""
+    def steps_through(self, chain: Sequence[State], meter: Meter, keys: Sequence[int] = ()) -> list[Step]:
+        """The steps of a run whose states have these representatives, and whose transitions have any keys given."""
         taken: list[Step] = []
         # These rename the run's latest state to its representative.
         orders = [each.identity for each in self.renamings]
@@ -188,7 +188,7 @@ class Stepper:
                     further = renaming.order(state)
                     state = renaming.rename(state, further)
                     new_orders.append(tuple([order[value] for value in further]))
-                if state == wanted and (is_allowed is None or is_allowed(position, step)):
+                if state == wanted and (not keys or self.transitions[step[0]].key == keys[position]):
                     taken.append(step)
                     orders = new_orders
                     break

@@ -1,8 +1,9 @@
 """The states that a breadth-first search has found, numbered in the order of finding."""
 
+from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, MutableSequence, Sequence
+from typing import NamedTuple
 
 from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
@@ -11,6 +12,7 @@ from cyclone_py.evaluate.compiler import State
 from cyclone_py.terms.term import Term
 
 NO_PARENT = -1
+BYTES_PER_EDGE = 8
 _STATES_AT_ONCE = 100
 
 
@@ -23,124 +25,113 @@ class Options(NamedTuple):
 
 
 class Edges(NamedTuple):
-    """State s has those from `offsets[s]` to `offsets[s + 1]`. A dead end has one to itself, by transition -1."""
+    """The edges of state s are those from `first_edge[s]` to `first_edge[s + 1]`."""
 
-    offsets: Sequence[int]
-    targets: Sequence[int]
-    transitions: Sequence[int]
+    first_edge: MutableSequence[int]
+    targets: MutableSequence[int]
+    keys: MutableSequence[int]
 
 
-class Store(Protocol):
+class Store(ABC):
     """The first `expanded` of its `count` states have had their successors added, so the rest are the queue."""
 
-    @property
-    def count(self) -> int: ...
-    @property
-    def expanded(self) -> int: ...
-    @property
-    def layer_ends(self) -> Sequence[int]:
-        """For each depth whose states are all known, how many lie within it."""
+    # For each depth whose states are all known, how many lie within it.
+    layer_ends: Sequence[int]
+    parents: Sequence[int]
+    edges: Edges
 
-    @property
-    def steps(self) -> int: ...
-    @property
-    def dead_ends(self) -> int: ...
-    @property
-    def first_takers(self) -> Mapping[int, int]:
-        """For the index of each transition that has been taken, the first state that took it."""
+    def __init__(self, stepper: Stepper, options: Options) -> None:
+        self.stepper, self.options = stepper, options
+        self.count = self.expanded = self.steps = self.dead_ends = self.bytes = 0
 
-    @property
-    def edges(self) -> Edges: ...
-    @property
-    def bytes(self) -> int: ...
-
+    @abstractmethod
     def state(self, number: int) -> State: ...
-    def parent(self, number: int) -> int: ...
 
+    @abstractmethod
+    def first_takers(self) -> Mapping[int, int]:
+        """For the key of each transition that has been taken, the first state that took it."""
+
+    @abstractmethod
     def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
         """Expand some states, but find none deeper than `depth`. `require` is told how many bytes are needed."""
 
     def find(self, endings: Endings, numbers: range, meter: Meter) -> tuple[int, bool]:
         """Pass over some of the states that have no ending. Gives the next number, and whether it has one."""
+        for number in numbers:
+            if endings.of(self.state(number), meter):
+                return number, True
+            if meter.left <= 0:
+                return number + 1, False
+        return numbers.stop, False
 
-    def truth(self, terms: Sequence[Term], meter: Meter) -> Sequence[int]:
-        """For each state, a word whose bit i says whether term i holds."""
+    def truths(self, terms: Sequence[Term], count: int, meter: Meter) -> MutableSequence[int]:
+        """For each of the first states, a word whose bit i says whether term i holds."""
+        values, words = self.stepper.compiler.terms(tuple(terms)), array("q")
+        for number in range(count):
+            holds = values(self.state(number), (), self.stepper.renewed_chooser(meter))
+            words.append(sum([1 << i for i, value in enumerate(holds) if value]))
+            meter.spend(costs.STATE + len(terms) * costs.GUARD)
+        return words
 
 
-class PythonStore:
+class PythonStore(Store):
+    layer_ends: list[int]
+    parents: "array[int]"
+
     def __init__(self, stepper: Stepper, options: Options) -> None:
-        self._stepper, self._options = stepper, options
+        super().__init__(stepper, options)
+        self.layer_ends, self.parents = [], array("i")
+        self.edges = Edges(array("q", [0]), array("i"), array("i"))
         self._states: list[State] = []
         self._numbers: dict[State, int] = {}
-        self._parents = array("i")
-        self._offsets, self._targets, self._transitions = array("q", [0]), array("i"), array("i")
-        self.edges = Edges(self._offsets, self._targets, self._transitions)
-        self.layer_ends: list[int] = []
-        self.first_takers: dict[int, int] = {}
-        self.expanded = self.steps = self.dead_ends = self.bytes = 0
-
-    @property
-    def count(self) -> int:
-        return len(self._states)
+        self._first_takers: dict[int, int] = {}
 
     def state(self, number: int) -> State:
         return self._states[number]
 
-    def parent(self, number: int) -> int:
-        return self._parents[number]
+    def first_takers(self) -> Mapping[int, int]:
+        return {self.stepper.transitions[index].key: taker for index, taker in self._first_takers.items()}
 
     def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
         if not self.layer_ends:
             self._start(meter)
             return
         require(self.bytes)
-        count, layer_end, is_useful = self.count, self.layer_ends[-1], self._options.is_useful
+        layer_end, is_useful = self.layer_ends[-1], self.options.is_useful
         for number in range(self.expanded, min(self.expanded + _STATES_AT_ONCE, layer_end)):
             if is_useful is None or is_useful(self._states[number], len(self.layer_ends) - 1):
                 self._expand(number, meter)
             self.expanded += 1
             if meter.left <= 0:
                 break
-        self.bytes += (self.count - count) * self._stepper.bytes_per_state
         if self.expanded == layer_end < self.count:
             self.layer_ends.append(self.count)
 
     def _start(self, meter: Meter) -> None:
-        self._states += dict.fromkeys([step[3] for step in self._stepper.successors(None, meter, ())])
-        self._parents.extend([NO_PARENT] * self.count)
-        if not self._options.revisits_starts:
+        self._states += dict.fromkeys([step[3] for step in self.stepper.successors(None, meter, ())])
+        self._count_new_states(NO_PARENT)
+        if not self.options.revisits_starts:
             self._numbers.update(zip(self._states, range(self.count)))
         self.layer_ends.append(self.count)
-        self.bytes += self.count * self._stepper.bytes_per_state
 
     def _expand(self, number: int, meter: Meter) -> None:
         states, numbers = self._states, self._numbers
-        steps = self._stepper.successors(states[number], meter, numbers)
-        for transition, _, _, after in steps:
-            self.first_takers.setdefault(transition, number)
+        steps = self.stepper.successors(states[number], meter, numbers)
+        for index, _, _, after in steps:
+            self._first_takers.setdefault(index, number)
             if numbers.setdefault(after, len(states)) == len(states):
                 states.append(after)
-                self._parents.append(number)
+        self._count_new_states(number)
         self.steps += len(steps)
         self.dead_ends += not steps
-        if self._options.keeps_edges:
-            self._targets.extend([numbers[step[3]] for step in steps] or [number])
-            self._transitions.extend([step[0] for step in steps] or [-1])
-            self._offsets.append(len(self._targets))
-            self.bytes += 8 * len(steps)
+        if self.options.keeps_edges:
+            self.edges.targets.extend([numbers[step[3]] for step in steps])
+            self.edges.keys.extend([self.stepper.transitions[step[0]].key for step in steps])
+            self.edges.first_edge.append(self.steps)
+            self.bytes += len(steps) * BYTES_PER_EDGE
 
-    def find(self, endings: Endings, numbers: range, meter: Meter) -> tuple[int, bool]:
-        for number in numbers:
-            if endings.of(self._states[number], meter):
-                return number, True
-            if meter.left <= 0:
-                return number + 1, False
-        return numbers.stop, False
-
-    def truth(self, terms: Sequence[Term], meter: Meter) -> Sequence[int]:
-        values, words = self._stepper.compiler.terms(tuple(terms)), array("q")
-        for state in self._states:
-            holds = values(state, (), self._stepper.renewed_chooser(meter))
-            words.append(sum([1 << i for i, value in enumerate(holds) if value]))
-            meter.spend(costs.STATE + len(terms) * costs.GUARD)
-        return words
+    def _count_new_states(self, parent: int) -> None:
+        if new := len(self._states) - self.count:
+            self.parents.extend([parent] * new)
+            self.count += new
+            self.bytes += new * self.stepper.bytes_per_state
