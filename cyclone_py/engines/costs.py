@@ -24,5 +24,3 @@ SLOW_GROWTH, STEADY_SHARE, EFFORT_BEFORE_TRUST = 1.4, 4, 2_000_000
 LAYER_WORTH_A_FORECAST, STEPS_FORECAST = 500, 6
 # A query with states further than this from its endings is searched apart, so that those can be pruned.
 DISTANCE_WORTH_PRUNING = 2
-# A search for cycles first sees a graph of so many states, and then one so many times as large, and so on.
-FIRST_GRAPH, GRAPH_GROWTH = 500, 4

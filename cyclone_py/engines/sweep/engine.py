@@ -11,7 +11,7 @@ from cyclone_py.engines.sweep.breadth_first import BreadthFirst, Exploring, Take
 from cyclone_py.engines.sweep.cover import Covering, Sampled
 from cyclone_py.engines.sweep.distances import Distances
 from cyclone_py.engines.sweep.failures import Guarded
-from cyclone_py.engines.sweep.graph import Graphs, StateGraph
+from cyclone_py.engines.sweep.graph import SweptGraph
 from cyclone_py.engines.sweep.layers import EachLength
 from cyclone_py.engines.sweep.listing import Counting, Listing
 from cyclone_py.engines.sweep.memory import Memory
@@ -25,7 +25,6 @@ from cyclone_py.model.core import Role
 from cyclone_py.results import Exploration
 from cyclone_py.system.core import Query, Run, System
 from cyclone_py.system.simplify import Simplifier
-from cyclone_py.system.symmetry import with_ordered_picks
 from cyclone_py.terms.term import FALSE, TRUE, Term
 
 
@@ -65,7 +64,7 @@ class SweepEngine:
     def cover(self, system: System, bound: int, wanted: Collection[int]) -> Search[Run | None]:
         def start() -> Search[Run | None]:
             sampler = Sampler(costs.MOST_COVER_SAMPLES)
-            stepper = Stepper(with_ordered_picks(system), sampler=sampler)
+            stepper = Stepper(system, sampler=sampler)
             return Sampled(Covering(stepper, bound, wanted, self.memory), sampler, wanted)
 
         return Guarded(Query(system, ()), start)
@@ -90,11 +89,8 @@ class SweepEngine:
         """Every reachable state, with no reduction."""
         return Guarded(Query(system, ()), lambda: Exploring(self.space(system, uses_symmetry=False)))
 
-    def graphs(self, system: System, bound: int | None) -> Search[StateGraph]:
-        def start() -> Graphs:
-            return Graphs(StateSpace(Stepper(system), self.memory, Options(keeps_edges=True)), bound)
-
-        return Guarded(Query(system, (), is_safety=True), start)
+    def graph(self, system: System) -> SweptGraph:
+        return SweptGraph(StateSpace(Stepper(system), self.memory, Options(keeps_edges=True)))
 
 
 def _has_wide_choices(system: System) -> bool:

@@ -174,8 +174,8 @@ class Stepper:
             costs.SCALAR_SET + each.symmetry.size * costs.SCALAR_VALUE for each in self.renamings
         )
 
-    def steps_through(self, chain: Sequence[State], meter: Meter, keys: Sequence[int] = ()) -> list[Step]:
-        """The steps of a run whose states have these representatives, and whose transitions have any keys given."""
+    def steps_through(self, chain: Sequence[State], meter: Meter, transitions: Sequence[int] = ()) -> list[Step]:
+        """The steps of a run whose states have these representatives, by the transitions if they are given."""
         taken: list[Step] = []
         # These rename the run's latest state to its representative.
         orders = [each.identity for each in self.renamings]
@@ -188,7 +188,7 @@ class Stepper:
                     further = renaming.order(state)
                     state = renaming.rename(state, further)
                     new_orders.append(tuple([order[value] for value in further]))
-                if state == wanted and (not keys or self.transitions[step[0]].key == keys[position]):
+                if state == wanted and (not transitions or step[0] == transitions[position]):
                     taken.append(step)
                     orders = new_orders
                     break

@@ -25,11 +25,11 @@ class Options(NamedTuple):
 
 
 class Edges(NamedTuple):
-    """The edges of state s are those from `first_edge[s]` to `first_edge[s + 1]`."""
+    """State s has those from `offsets[s]` to `offsets[s + 1]`. A dead end has one to itself, by transition -1."""
 
-    first_edge: MutableSequence[int]
+    offsets: MutableSequence[int]
     targets: MutableSequence[int]
-    keys: MutableSequence[int]
+    transitions: MutableSequence[int]
 
 
 class Store(ABC):
@@ -37,6 +37,8 @@ class Store(ABC):
 
     # For each depth whose states are all known, how many lie within it.
     layer_ends: Sequence[int]
+    # For the index of each transition that has been taken, the first state that took it.
+    first_takers: Mapping[int, int]
     parents: Sequence[int]
     edges: Edges
 
@@ -46,10 +48,6 @@ class Store(ABC):
 
     @abstractmethod
     def state(self, number: int) -> State: ...
-
-    @abstractmethod
-    def first_takers(self) -> Mapping[int, int]:
-        """For the key of each transition that has been taken, the first state that took it."""
 
     @abstractmethod
     def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
@@ -64,10 +62,10 @@ class Store(ABC):
                 return number + 1, False
         return numbers.stop, False
 
-    def truths(self, terms: Sequence[Term], count: int, meter: Meter) -> MutableSequence[int]:
-        """For each of the first states, a word whose bit i says whether term i holds."""
+    def truth(self, terms: Sequence[Term], meter: Meter) -> MutableSequence[int]:
+        """For each state, a word whose bit i says whether term i holds."""
         values, words = self.stepper.compiler.terms(tuple(terms)), array("q")
-        for number in range(count):
+        for number in range(self.count):
             holds = values(self.state(number), (), self.stepper.renewed_chooser(meter))
             words.append(sum([1 << i for i, value in enumerate(holds) if value]))
             meter.spend(costs.STATE + len(terms) * costs.GUARD)
@@ -76,21 +74,18 @@ class Store(ABC):
 
 class PythonStore(Store):
     layer_ends: list[int]
+    first_takers: dict[int, int]
     parents: "array[int]"
 
     def __init__(self, stepper: Stepper, options: Options) -> None:
         super().__init__(stepper, options)
-        self.layer_ends, self.parents = [], array("i")
+        self.layer_ends, self.first_takers, self.parents = [], {}, array("i")
         self.edges = Edges(array("q", [0]), array("i"), array("i"))
         self._states: list[State] = []
         self._numbers: dict[State, int] = {}
-        self._first_takers: dict[int, int] = {}
 
     def state(self, number: int) -> State:
         return self._states[number]
-
-    def first_takers(self) -> Mapping[int, int]:
-        return {self.stepper.transitions[index].key: taker for index, taker in self._first_takers.items()}
 
     def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
         if not self.layer_ends:
@@ -118,16 +113,16 @@ class PythonStore(Store):
         states, numbers = self._states, self._numbers
         steps = self.stepper.successors(states[number], meter, numbers)
         for index, _, _, after in steps:
-            self._first_takers.setdefault(index, number)
+            self.first_takers.setdefault(index, number)
             if numbers.setdefault(after, len(states)) == len(states):
                 states.append(after)
         self._count_new_states(number)
         self.steps += len(steps)
         self.dead_ends += not steps
         if self.options.keeps_edges:
-            self.edges.targets.extend([numbers[step[3]] for step in steps])
-            self.edges.keys.extend([self.stepper.transitions[step[0]].key for step in steps])
-            self.edges.first_edge.append(self.steps)
+            self.edges.targets.extend([numbers[step[3]] for step in steps] or [number])
+            self.edges.transitions.extend([step[0] for step in steps] or [-1])
+            self.edges.offsets.append(len(self.edges.targets))
             self.bytes += len(steps) * BYTES_PER_EDGE
 
     def _count_new_states(self, parent: int) -> None:
