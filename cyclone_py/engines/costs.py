@@ -24,3 +24,11 @@ SLOW_GROWTH, STEADY_SHARE, EFFORT_BEFORE_TRUST = 1.4, 4, 2_000_000
 LAYER_WORTH_A_FORECAST, STEPS_FORECAST = 500, 6
 # A query with states further than this from its endings is searched apart, so that those can be pruned.
 DISTANCE_WORTH_PRUNING = 2
+
+# What a unit of effort buys of SMT-LIB text, and of the resources that Z3 counts. Spacer does more for each of those.
+SMT_CHARACTERS, SOLVER_RESOURCES, SPACER_RESOURCES = 4, 4, 1.5
+SOLVER_CALL = 100
+# Reading a run from the solver, each step of it, and each arc of a choice of successors.
+SOLVED_RUN, SOLVED_STEP, SOLVED_ARC = 200, 20, 5
+# What may be spent on taking one run of a cover on to further transitions.
+SOLVED_EXTENSION = 300_000

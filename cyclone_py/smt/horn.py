@@ -1,157 +1,155 @@
-"""A system as Horn clauses for Z3's Spacer, and Spacer's invariant as core terms."""
+"""A query as Horn clauses for Z3's Spacer.
 
-from collections.abc import Generator, Sequence
-from functools import partial, reduce
+One machine gets a relation for each node. Several share one relation, whose arguments include a Bool for each node.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from cyclone_py.budget import Meter, Undecided
+from cyclone_py.budget import Inapplicable, Meter
+from cyclone_py.smt.encoding import locations_of
 from cyclone_py.smt.library import z3
-from cyclone_py.smt.printer import Printer, conjunction, sort_name
-from cyclone_py.smt.solver import Attempt, metered, plain_number
-from cyclone_py.smt.step import NOW, THEN, StepText, at_step
-from cyclone_py.system.core import BEFORE, Move, System
-from cyclone_py.terms.build import Terms
-from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import TRUE, Term
-from cyclone_py.terms.types import BOOL, INT, REAL, vector_sort
+from cyclone_py.smt.printer import Printer
+from cyclone_py.smt.reader import Reader
+from cyclone_py.smt.solver import Context
+from cyclone_py.smt.step import Phase, Places, StepText, locations_in, targets_of
+from cyclone_py.smt.symbols import NOW, THEN, Symbols, at_step
+from cyclone_py.smt.text import conjunction, disjunction, none_together, sort_name
+from cyclone_py.system.core import Ending, Location, Query, Transition
+from cyclone_py.terms.term import Term, conjuncts
 
-# These are turned off: each node's relation must survive, so that its invariant can be read back.
+# These are turned off: each relation must survive, so that its invariant can be read back.
 _REWRITES = ("slice", "inline_linear", "inline_eager", "subsumption_checker", "tail_simplifier_pve")
-# Spacer does more work than a solver does for each unit that it counts.
-_RESOURCES_PER_EFFORT = 1.5
+_MOST_CHARACTERS = 20_000_000
 
 
-def find_invariant(context: Any, system: System, meter: Meter) -> Generator[None, None, list[Term]]:
-    """For each node, a condition on its states that rules out every finish. Raises Undecided."""
-    text = StepText(system, Printer())
-    sorts = " ".join(sort_name(cell.sort) for cell in system.cells)
-    lines = [f"(declare-rel node{node} ({sorts}))" for node in range(len(system.names))] + ["(declare-rel finished ())"]
-    unknowns = [each for action in system.actions() for each in action.choices]
-    symbols = {text.symbol(term, step): term.sort for term in (*system.cells, *unknowns) for step in (0, 1)}
-    lines += [f"(declare-var {symbol} {sort_name(sort)})" for symbol, sort in symbols.items()]
-    rules = [_rule(text, move) for move in system.all_moves()]
-    for node, action in system.finish.items():
-        body = [_relation(text, node, NOW), *_bounded(text, action.choices, NOW), text.action(action, "finish")]
-        rules.append(f"(rule (=> {conjunction(body)} finished))")
-    if text.printer.needs_arbitrary:
-        raise Undecided("Spacer cannot reason about a division by zero")
-    script = "\n".join([*lines, *(at_step(rule, 1) for rule in rules), "(query finished)"])
-    spacer: Any = None
+class HornClauses:
+    """`known` are facts about every reachable state, which each clause may assume. The condition is left out."""
 
-    def prepare() -> Attempt:
-        nonlocal spacer
-        spacer = z3.Fixedpoint(ctx=context)
+    def __init__(self, query: Query, known: Sequence[Term] = ()) -> None:
+        system = self._system = query.system
+        self._endings, self._known = query.endings, system.terms.and_(*known)
+        self._symbols = Symbols(system)
+        self._text = StepText(system, Printer(locations_of(system)), self._symbols)
+        self._everywhere = tuple([frozenset(range(len(machine.nodes))) for machine in system.machines])
+        self._is_single = len(system.machines) == 1
+        self._relations = sorted(self._everywhere[0]) if self._is_single else [0]
+        self._node_arguments = [] if self._is_single else locations_in(self._everywhere)
+        rules, size = [], 0
+        for rule in self._rules():
+            rules.append(at_step(rule, 1))
+            size += len(rule)
+            if size > _MOST_CHARACTERS:
+                raise Inapplicable("the model is too large for Spacer")
+        if self._text.printer.undefined or self._text.printer.has_z3_power:
+            raise Inapplicable("Spacer cannot reason about powers and divisions by zero")
+        self._script = "\n".join([*self._declarations(query), *rules, "(query finished)"])
+
+    def solve(self, context: Context, meter: Meter) -> list[Term] | None:
+        """Facts that are inductive and allow no ending, or None if a run has one. Raises TurnOver and Undecided."""
+        meter.checkpoint()
+        spacer = z3.Fixedpoint(ctx=context.z3)
         spacer.set(engine="spacer", **{f"xform.{name}": False for name in _REWRITES})
-        return spacer, partial(spacer.query, *spacer.parse_string(script))
+        meter.spend(len(self._script) / context.rates.characters)
+        query = partial(spacer.query, *spacer.parse_string(self._script))
+        if context.decide(spacer, query, meter, context.rates.spacer_resources):
+            return None
+        return self._facts(spacer.get_answer())
 
-    if (yield from metered(context, meter, prepare, _RESOURCES_PER_EFFORT)):
-        raise Undecided("Spacer found that an invariant can break")
-    return _read_answer(spacer.get_answer(), system)
+    def _declarations(self, query: Query) -> list[str]:
+        symbols, steps = self._symbols, (0, 1, "1.end")
+        sorts = " ".join([*(sort_name(cell.sort) for cell in symbols.cells), *("Bool" for _ in self._node_arguments)])
+        unknowns = [*symbols.cells, *(each for action in query.actions() for each in action.choices)]
+        variables = {symbols.unknown(each, step): sort_name(each.sort) for each in unknowns for step in steps}
+        variables |= {symbols.node(each, step): "Bool" for each in locations_in(self._everywhere) for step in (0, 1)}
+        return [
+            "(declare-rel finished ())",
+            *(f"(declare-rel reached{number} ({sorts}))" for number in self._relations),
+            *(f"(declare-var {symbol} {sort})" for symbol, sort in variables.items()),
+        ]
 
+    def _rules(self) -> Iterator[str]:
+        system, text = self._system, self._text
+        starts = [(machine, system.start_of(machine)) for machine in range(len(system.machines))]
+        yield self._arrival([*text.bounds(system.start.choices, NOW), text.start()], starts)
+        for transition in system.transitions:
+            for sources in self._cases(transition.sources):
+                yield self._step(transition, sources)
+        for ending in self._endings:
+            for sources in self._cases(ending.sources):
+                yield self._ending(ending, sources)
 
-def _relation(text: StepText, node: int, step: str) -> str:
-    arguments = " ".join(text.symbol(cell, step) for cell in text.system.cells)
-    return f"(node{node} {arguments})" if arguments else f"node{node}"
+    def _cases(self, sources: Sequence[Location]) -> list[Sequence[Location]]:
+        return [[(0, node)] for node in self._relations] if self._is_single and not sources else [sources]
 
+    def _places(self, locations: Sequence[Location]) -> Places:
+        nodes = dict(locations)
+        return tuple([frozenset([nodes[i]]) if i in nodes else every for i, every in enumerate(self._everywhere)])
 
-def _bounded(text: StepText, unknowns: Sequence[Term], step: str) -> list[str]:
-    return [part for each in unknowns for part in text.printer.within(each, text.symbol(each, step), each.bounds)]
+    def _relation(self, locations: Sequence[Location], step: str) -> str:
+        name = f"reached{locations[0][1] if self._is_single else 0}"
+        cells = [self._symbols.unknown(cell, step) for cell in self._symbols.cells]
+        arguments = [*cells, *self._text.at_all(self._node_arguments, step)]
+        return f"({name} {' '.join(arguments)})" if arguments else name
 
+    def _state(self, locations: Sequence[Location], step: str) -> list[str]:
+        """A reachable state in which some machines are at these locations."""
+        text, places = self._text, self._places(locations)
+        known = text.printer.formula([self._known], lambda atom: text.atom(atom, step, places), conjunction)
+        parts = [
+            self._relation(locations, step),
+            *text.at_all(locations, step),
+            *text.bounds(self._symbols.cells, step),
+        ]
+        for machine, nodes in enumerate(() if self._is_single else self._everywhere):
+            literals = text.at_all([(machine, node) for node in sorted(nodes)], step)
+            parts += [disjunction(literals), none_together(literals)]
+        return [*parts, known]
 
-def _rule(text: StepText, move: Move) -> str:
-    system, watch = text.system, text.system.watch[move.target]
-    if move.source == BEFORE:
-        body, kept = [f"(not {text.symbol(cell, THEN)})" for cell in system.monitors], system.monitors
-    else:
-        body, kept = [_relation(text, move.source, THEN), *_bounded(text, system.cells, THEN)], text.changing
-    body += _bounded(text, [*move.gate.choices, *move.effect.choices, *watch.choices], NOW)
-    body += [text.action(move.gate, "move"), text.action(move.effect, "move"), text.action(watch, "watch")]
-    body += [
-        f"(= {text.symbol(cell, NOW)} {text.symbol(cell, THEN)})"
-        for cell in kept
-        if cell not in move.effect.writes and cell not in watch.writes
-    ]
-    return f"(rule (=> {conjunction(body)} {_relation(text, move.target, NOW)}))"
+    def _arrival(self, body: Sequence[str], targets: Sequence[Location]) -> str:
+        text, node, moved = self._text, self._symbols.node, dict(targets)
+        others = [
+            f"(not {node(each, NOW)})" if each[0] in moved else f"(= {node(each, NOW)} {node(each, THEN)})"
+            for each in self._node_arguments
+            if each not in targets
+        ]
+        observed = [*text.bounds(self._system.observer.choices, NOW), text.observation(self._places(targets))]
+        premise = conjunction([*body, *text.at_all(targets, NOW), *others, *observed])
+        return f"(rule (=> {premise} {self._relation(targets, NOW)}))"
 
+    def _step(self, transition: Transition, sources: Sequence[Location]) -> str:
+        text, body = self._text, self._state(sources, THEN)
+        for action in (transition.gate, transition.effect):
+            body += [*text.bounds(action.choices, NOW), text.action(action, Phase.MOVE, self._places(sources))]
+        written = {*transition.effect.writes, *self._system.monitors}
+        body += [text.unchanged(cell) for cell in self._symbols.changing if cell not in written]
+        return self._arrival(body, targets_of(transition) or sources)
 
-def _read_answer(answer: Any, system: System) -> list[Term]:
-    invariants = [TRUE] * len(system.names)
-    for definition in answer.children() if z3.is_and(answer) else [answer]:
-        body = definition.body() if z3.is_quantifier(definition) else definition
-        if z3.is_eq(body):
-            head, meaning = body.children()
-        elif z3.is_not(body):
-            head, meaning = body.arg(0), z3.BoolVal(False, body.ctx)
-        else:
-            continue
-        name = head.decl().name() if z3.is_app(head) else ""
-        if name.startswith("node"):
-            cells = {z3.get_var_index(argument): cell for argument, cell in zip(head.children(), system.cells)}
-            invariants[int(name[4:])] = _Reader(system.terms, cells).term(meaning)
-    return invariants
+    def _ending(self, ending: Ending, sources: Sequence[Location]) -> str:
+        text = self._text
+        test = [
+            *text.bounds(ending.test.choices, f"{NOW}.end"),
+            text.action(ending.test, Phase.END, self._places(sources)),
+        ]
+        return f"(rule (=> {conjunction([*self._state(sources, NOW), *test])} finished))"
 
+    def _at(self, location: Location) -> Term:
+        terms = self._system.terms
+        return terms.eq(self._system.machines[location[0]].location, terms.const(location[1]))
 
-class _Reader:
-    def __init__(self, terms: Terms, cells: dict[int, Term]) -> None:
-        self.terms, self.cells = terms, cells
-        self._read: dict[int, Term] = {}
-
-    def term(self, expression: Any) -> Term:
-        if expression.get_id() not in self._read:
-            self._read[expression.get_id()] = self._convert(expression)
-        return self._read[expression.get_id()]
-
-    def _convert(self, expression: Any) -> Term:
-        terms = self.terms
-        if z3.is_var(expression):
-            return self.cells[z3.get_var_index(expression)]
-        if z3.is_true(expression) or z3.is_false(expression):
-            return terms.const(z3.is_true(expression), BOOL)
-        if z3.is_bv_value(expression):
-            return terms.const(expression.as_long(), vector_sort(expression.size()))
-        if z3.is_int_value(expression) or z3.is_rational_value(expression):
-            return terms.const(plain_number(expression), INT if expression.is_int() else REAL)
-        name = expression.decl().name() if z3.is_app(expression) else "a quantifier"
-        args = [self.term(child) for child in expression.children()] if z3.is_app(expression) else []
-        if args and all(arg.sort.width for arg in args):
-            width = max((arg.sort for arg in args), key=lambda sort: sort.width)
-            args = [terms.const(arg.value, width) if arg.op is Op.CONST else arg for arg in args]
-            if any(arg.sort != width for arg in args):
-                raise Undecided("Spacer's invariant mixes vectors of different widths, so it cannot be checked again")
-            if name in ("extract", "concat", "bvnot"):
-                return self._bits(name, expression, args)
-        if name in ("<=", "<", ">=", ">", "bvule", "bvult", "bvuge", "bvugt"):
-            low, high = args if name in ("<=", "<", "bvule", "bvult") else args[::-1]
-            return terms.less(low, high, or_equal=name[-1] in "=e")
-        if name == "-":
-            return terms.add(args[0], *map(terms.neg, args[1:])) if args[1:] else terms.neg(args[0])
-        if name in ("div", "mod") and args[1].bounds[0] > 0:
-            return terms.binary(Op[name.upper()], *args)
-        if name == "*":
-            return reduce(terms.mul, args)
-        if name in ("bvadd", "bvsub", "bvmul", "bvand", "bvor", "bvxor", "bvshl", "bvlshr"):
-            return reduce(lambda left, right: terms.binary(Op[name.upper()], left, right), args)
-        methods = {
-            "and": "and_", "or": "or_", "not": "not_", "=>": "implies", "=": "eq", "if": "ite", "+": "add",
-            "to_real": "to_real",
-        }  # fmt: skip
-        if name not in methods:
-            raise Undecided(f"Spacer's invariant uses {name}, which cannot be checked again")
-        return getattr(terms, methods[name])(*args)  # type: ignore[no-any-return]
-
-    def _bits(self, name: str, expression: Any, args: Sequence[Term]) -> Term:
-        """The core has no slices, so these shift and mask in place. The second check catches any lost bit."""
-        vector, width = self.terms.binary, args[0].sort
-
-        def const(value: int) -> Term:
-            return self.terms.const(value % (1 << width.width), width)
-
-        mask = const((1 << expression.size()) - 1)
-        if name == "bvnot":
-            return vector(Op.BVXOR, args[0], mask)
-        if name == "extract":
-            return vector(Op.BVAND, vector(Op.BVLSHR, args[0], const(expression.params()[1])), mask)
-        joined = args[0]
-        for part, child in zip(args[1:], expression.children()[1:]):
-            joined = vector(Op.BVOR, vector(Op.BVSHL, joined, const(child.size())), part)
-        return joined
+    def _facts(self, answer: Any) -> list[Term]:
+        terms, facts = self._system.terms, list[Term]()
+        arguments = [*self._symbols.cells, *map(self._at, self._node_arguments)]
+        numbers = {f"reached{number}": number for number in self._relations}
+        for definition in answer.children() if z3.is_and(answer) else [answer]:
+            body = definition.body() if z3.is_quantifier(definition) else definition
+            if not z3.is_eq(body) and not z3.is_not(body):
+                continue
+            head, meaning = body.children() if z3.is_eq(body) else (body.arg(0), z3.BoolVal(False, body.ctx))
+            if z3.is_app(head) and head.decl().name() in numbers:
+                variables = {z3.get_var_index(each): term for each, term in zip(head.children(), arguments)}
+                where = [self._at((0, numbers[head.decl().name()]))] if self._is_single else []
+                invariant = Reader(terms, variables).term(meaning)
+                facts += [terms.implies(terms.and_(*where), fact) for fact in conjuncts([invariant])]
+        return facts

@@ -1,110 +1,187 @@
-"""An unrolling that is kept in step with a solver, and the runs that it finds."""
+"""An unrolling that is kept in step with a solver: what a search can say of a run, and the runs that it finds."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 from cyclone_py.budget import Meter
 from cyclone_py.smt.encoding import Encoding
-from cyclone_py.smt.printer import conjunction, disjunction, numeral
-from cyclone_py.smt.solver import Solver
-from cyclone_py.smt.unroll import Unrolling
-from cyclone_py.system.core import BEFORE, Label, Move, Run, System, label_kind, pick_label
+from cyclone_py.smt.solver import Context, Solution, Solver
+from cyclone_py.smt.step import targets_of
+from cyclone_py.smt.symbols import live
+from cyclone_py.smt.text import conjunction, disjunction
+from cyclone_py.smt.unroll import Offset, Unrolling
+from cyclone_py.system.core import Location, Query, Run, StepLabel, Transition, pick_label
 from cyclone_py.terms.term import Term
 
-_CHARACTERS_PER_EFFORT = 4
-_LONG = 500
+# A statement about a run that a check can assume. Asking for the same one again adds nothing to the script.
+Literal: TypeAlias = str
+
+_LONG_RUN, _MOST_UNPARSED = 500, 1_000_000
 
 
 class Session:
+    """`reach` a step before saying anything of it."""
+
     def __init__(
         self,
-        context: Any,
-        system: System,
+        context: Context,
+        query: Query,
         encoding: Encoding,
-        meter: Meter,
         lengths: Sequence[int] | None = None,
         *,
         from_anywhere: bool = False,
     ) -> None:
-        self.system, self.printer, self.meter = system, encoding.printer, meter
-        self.unrolling = Unrolling(system, encoding.printer, lengths, from_anywhere=from_anywhere)
-        is_one_long_query = lengths is not None and len(lengths) == 1 and lengths[0] >= _LONG
-        self.solver = Solver(context, encoding.logic, preprocesses=is_one_long_query)
-        self._literals = 0
+        self._context, self._system, self._printer = context, query.system, encoding.printer
+        self._unrolling = Unrolling(query, encoding.printer, lengths, from_anywhere=from_anywhere)
+        self._script, self._symbols = self._unrolling.script, self._unrolling.symbols
+        is_one_long_query = lengths is not None and len(lengths) == 1 and lengths[0] >= _LONG_RUN
+        self._solver = Solver(context, encoding.logic, preprocesses=is_one_long_query)
+        self._parsed = 0
+        self._required: set[str] = set()
+        # So that a search which is resumed gets back to where it was at no cost.
+        self._refuted: dict[tuple[Literal, ...], Collection[Literal]] = {}
+        self.shape = self._unrolling.shape
 
-    def reach(self, step: int) -> Generator[None, None, None]:
-        size = 0
-        while len(self.unrolling.possible) <= step:
-            added = self.unrolling.extend()
-            size += added
-            if size > 1_000_000:
-                size = 0
-                self.solver.add(self.unrolling.take_script())
-            if self.meter.spend(added / _CHARACTERS_PER_EFFORT):
-                yield None
+    def reach(self, step: int, meter: Meter) -> None:
+        while len(self._unrolling.places) <= step:
+            meter.checkpoint()
+            size = self._script.size
+            self._unrolling.extend()
+            self.require(live(0))
+            meter.spend((self._script.size - size) / self._context.rates.characters)
+            if self._script.size > self._parsed + _MOST_UNPARSED:
+                self._parse()
 
-    def assumption(self, formula: str) -> str:
-        self._literals += 1
-        return self.unrolling.literal(f"case {self._literals}", formula)
+    def _parse(self) -> None:
+        self._solver.add(self._script.take())
+        self._parsed = self._script.size
 
-    def check(self, *assumptions: str) -> Generator[None, None, bool]:
-        self.solver.add(self.unrolling.take_script())
-        return (yield from self.solver.check(assumptions, self.meter))
+    def is_possible(self, assumptions: Iterable[Literal], meter: Meter) -> bool:
+        return self.conflict(assumptions, meter) is None
 
-    def run(self, length: int, preferred: Callable[[Move], bool] = bool) -> Run:
-        """The run in the solver's latest model, which may allow several parallel moves for a step."""
-        found, text, system = self.solver.solution(), self.unrolling.text, self.system
-        moves, inputs, node = [], [], BEFORE
+    def conflict(self, assumptions: Iterable[Literal], meter: Meter) -> Collection[Literal] | None:
+        """Some of the assumptions that cannot hold together, or None if all can. Raises TurnOver and Undecided."""
+        key = tuple(assumptions)
+        if key not in self._refuted:
+            self._parse()
+            if self._solver.check(key, meter):
+                return None
+            core = self._solver.core() if key else None
+            self._refuted[key] = key if core is None else core
+        return self._refuted[key]
 
-        def value(term: Term, step: int) -> Any:
-            sort = self.printer.sort_of(term)
-            return found.value(text.symbol(term, step), sort, is_signed=sort != term.sort)
+    def require(self, formula: Literal) -> None:
+        if formula not in self._required:
+            self._required.add(formula)
+            self._script.require(formula)
 
-        def is_taken(move: Move, step: int) -> bool:
-            literal = text.taken(move, step, None) if text.has_own_literal(move) else text.node(move.target, step)
-            return literal in found.true
+    def any_of(self, literals: Sequence[Literal]) -> Literal:
+        return literals[0] if len(literals) == 1 else self._script.literal(disjunction(literals))
 
-        for step in range(length + 1):
-            taken = [move for move in system.moves[node] if is_taken(move, step)]
-            move = next(filter(preferred, taken), taken[0])
-            node = move.target
-            unknowns = [*move.gate.choices, *move.effect.choices, *system.watch[node].choices]
-            if step == length and node in system.finish:
-                unknowns += system.finish[node].choices
-            moves.append(move.key)
-            inputs.append({term: value(term, step) for term in unknowns})
-        return Run(moves, inputs, found.arbitrary, value)
+    def ends_at(self, length: int) -> Literal:
+        return self._unrolling.finish(length).literal
 
-    def same_step(self, move: Move, inputs: Mapping[Term, Any], step: int) -> str:
-        """That the step has the move's target and named picks, by this move or a parallel one."""
-        text = self.unrolling.text
-        twins = [other for other in self.system.moves[move.source] if other.target == move.target]
-        if not any(other.gate.choices for other in twins):
-            return text.node(move.target, step)
-        wanted, ways = pick_label(move, [inputs[pick] for pick in move.gate.choices]), []
-        for other in twins:
-            values = _values_for(other, wanted)
-            if values is not None:
-                equal = [self._is(pick, value, step) for pick, value in zip(other.gate.choices, values)]
-                ways.append(conjunction([self.unrolling.taken(other, step), *equal]))
+    def does_not_end_at(self, length: int) -> Literal:
+        return self._script.literal(f"(not {self._unrolling.finish(length).formula})")
+
+    def holds(self, term: Term, step: int) -> Literal:
+        """That the run gets to the step, and that the term holds there."""
+        return self._script.literal(f"(and {live(step)} {self._unrolling.holds(term, step)})")
+
+    def is_on(self, switch: Term) -> Literal:
+        return self._symbols.unknown(switch, 0)
+
+    def takes_one_of(self, transitions: Iterable[Transition], step: int) -> Literal | None:
+        """None if the graphs alone rule that out."""
+        ways = [way for each in transitions if (way := self._unrolling.taken(each, step)) != "false"]
+        return self._script.literal(f"(and {live(step)} {disjunction(ways)})") if ways else None
+
+    def begins_with(self, transitions: Iterable[Transition]) -> Literal:
+        return self._script.literal(
+            conjunction([self._unrolling.taken(each, i) for i, each in enumerate(transitions, 1)])
+        )
+
+    def forbid(self, path: Sequence[StepLabel]) -> None:
+        """No further answer of its length has this path."""
+        steps = [self._has_label(label, step) for step, label in enumerate(path, 1)]
+        self._script.require(f"(not {conjunction([self.ends_at(len(path)), *steps])})")
+
+    @cached_property
+    def _by_targets(self) -> dict[tuple[Location, ...], list[Transition]]:
+        groups: dict[tuple[Location, ...], list[Transition]] = {}
+        for each in self._system.transitions:
+            groups.setdefault(targets_of(each), []).append(each)
+        return groups
+
+    def _has_label(self, label: StepLabel, step: int) -> str:
+        targets = tuple([(machine, target) for machine, target, _ in label])
+        alike = self._by_targets[targets]
+        if self._unrolling.text.is_plain and not any(each.moves[0].picks for each in alike):
+            return self._symbols.node(targets[0], step)
+        ways = []
+        for each in alike:
+            taken, picks = self._unrolling.taken(each, step), _picks_for(each, label)
+            if taken != "false" and picks is not None:
+                values = [
+                    self._printer.has_value(pick, self._symbols.unknown(pick, step), picks[pick]) for pick in picks
+                ]
+                ways.append(conjunction([taken, *values]))
         return disjunction(ways)
 
-    def _is(self, pick: Term, value: int, step: int) -> str:
-        sort, (low, high) = self.printer.sort_of(pick), self.printer.bounds_of(pick)
-        if not low <= value <= high:
-            return "false"
-        text = numeral(value % (1 << sort.width) if sort.width else value, sort)
-        return f"(= {self.unrolling.text.symbol(pick, step)} {text})"
+    def answer(self, length: int) -> Run:
+        """The run that the latest check found, which assumed that it ends at this length."""
+        found, text = self._solver.solution(), self._unrolling.text
+        groups = self._unrolling.finish(length).groups
+        endings = next(group for literal, group in groups.items() if literal in found.true)
+        ending = next(each for each in endings if found.true.issuperset(text.at_all(each.sources, length)))
+        inputs = {each: self._read(found, each, f"{length}.end") for each in ending.test.choices}
+        return self._run(found, length, ())._replace(ending=ending.key, ending_inputs=inputs)
+
+    def run(self, length: int, preferred: Collection[int]) -> Run:
+        """The first steps of that run. Where it allows several parallel transitions, a preferred one is taken."""
+        return self._run(self._solver.solution(), length, preferred)
+
+    def _run(self, found: Solution, length: int, preferred: Collection[int]) -> Run:
+        system, text = self._system, self._unrolling.text
+        nodes = [system.start_of(machine) for machine in range(len(system.machines))]
+        keys, choices = [], [system.start.choices]
+        for step in range(1, length + 1):
+            onward = text.transitions.within(tuple([frozenset([node]) for node in nodes]))
+            taken = [each for each in onward if found.true.issuperset(text.conditions_of_taking(each, step, step - 1))]
+            transition = next((each for each in taken if each.key in preferred), taken[0])
+            for move in transition.moves:
+                nodes[move.machine] = move.target
+            keys.append(transition.key)
+            choices.append((*transition.gate.choices, *transition.effect.choices))
+        inputs = [
+            {each: self._read(found, each, step) for each in (*own, *system.observer.choices)}
+            for step, own in enumerate(choices)
+        ]
+        return Run(keys, inputs, arbitrary=found.arbitrary, solved=partial(self._cell_value, found))
+
+    def _cell_value(self, found: Solution, cell: Term, step: int) -> Any:
+        offset = self._unrolling.offsets[step].get(cell, Offset(cell, step, 0))
+        value = self._read(found, cell, offset.step)
+        return value + offset.constant if offset.constant else value
+
+    def _read(self, found: Solution, unknown: Term, step: object) -> Any:
+        sort = self._printer.sort_of(unknown)
+        return found.value(self._symbols.unknown(unknown, step), sort, is_signed=sort != unknown.sort)
 
 
-def _values_for(move: Move, label: Label) -> list[int] | None:
-    """The move's picks that give this label, if there are any."""
-    named = {name: (kind, value) for name, kind, value in label}
-    values: list[Any] = []
-    for pick in move.gate.choices:
-        kind, value = named.get(pick.value.name, (None, None))
-        members = pick.value.type.members
-        if kind != label_kind(pick) or (members and value not in members):
+def _picks_for(transition: Transition, label: StepLabel) -> dict[Term, Any] | None:
+    """The values of its picks that give a transition this label, if there are any."""
+    values: dict[Term, Any] = {}
+    for move, (_, _, wanted) in zip(transition.moves, label):
+        named = {each[0]: each for each in wanted}
+        if set(named) != {pick.value.name for pick in move.picks}:
             return None
-        values.append(members.index(value) if members else value)
-    return values if len(values) == len(named) else None
+        for pick in move.picks:
+            members, shown = pick.value.type.members, named[pick.value.name]
+            if members and shown[-1] not in members:
+                return None
+            values[pick] = members.index(shown[-1]) if members else shown[-1]
+            if pick_label(pick, values[pick]) != shown:
+                return None
+    return values

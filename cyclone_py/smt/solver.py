@@ -1,69 +1,113 @@
 """Drives Z3: limits, interruption, and reading a model."""
 
+import gc
 import re
-from collections.abc import Callable, Generator, Sequence
+import weakref
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
-from cyclone_py.budget import Meter, OutOfTime, Undecided
+from cyclone_py.budget import Meter, OutOfMemory, OutOfTime, TurnOver, Undecided
 from cyclone_py.results import Irrational
+from cyclone_py.smt.encoding import Logic
 from cyclone_py.smt.library import z3
-from cyclone_py.smt.printer import ARBITRARY, numeral
-from cyclone_py.terms.types import BOOL, INT, REAL, Number, Sort
+from cyclone_py.smt.printer import arbitrary_function
+from cyclone_py.smt.text import numeral
+from cyclone_py.terms.operators import Undefined
+from cyclone_py.terms.types import BOOL, INT, Number, Sort
 
-# Z3 counts its own work, which unlike time is the same on every run.
-_RESOURCES_PER_EFFORT = 4
 _LARGEST_LIMIT = 2**32 - 1
+# Running over a turn by this part of it is cheaper than starting again.
 _OVERRUN = 0.5
 
-# A solver or a fixed-point engine, and the call to make on it.
-Attempt: TypeAlias = tuple[Any, Callable[[], Any]]
+
+class Rates(NamedTuple):
+    """What a unit of effort buys, and what a call costs. Z3's count of its resources is the same on every run."""
+
+    characters: float
+    solver_resources: float
+    spacer_resources: float
+    call: float
 
 
-def new_context() -> Any:
-    return z3.Context()
+class SolverGaveUp(Undecided):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the solver gave up on {cause}")
 
 
-def metered(
-    context: Any, meter: Meter, prepare: Callable[[], Attempt], rate: float = _RESOURCES_PER_EFFORT
-) -> Generator[None, None, bool]:
-    """Whether the call answers sat. Pauses whenever the meter runs out, and raises Undecided in place of `unknown`.
+class Context:
+    """All of one job's use of Z3."""
 
-    Z3 can lose assertions when it is stopped, so each try must come from `prepare` with an engine that never was.
-    """
-    budget = meter.budget
-    while True:
-        if meter.spend(0):
-            yield None
-        budget.check()
-        engine, call = prepare()
-        # Running over the turn is cheaper than starting again.
-        effort = max(meter.left, 0) + meter.grant * _OVERRUN
+    def __init__(self, rates: Rates) -> None:
+        self.rates = rates
+        self._z3: Any = None
+
+    @property
+    def z3(self) -> Any:
+        if self._z3 is None:
+            self._z3 = z3.Context()
+        return self._z3
+
+    def close(self) -> None:
+        """Python's collector does not know that a context is large, and may leave one in a cycle for a long time."""
+        if self._z3 is not None:
+            remains, self._z3 = weakref.ref(self._z3), None
+            if remains():
+                gc.collect()
+
+    def decide(self, engine: Any, call: Callable[[], Any], meter: Meter, rate: float) -> bool:
+        """Whether a call on a solver or a fixed-point engine answers sat. Raises TurnOver and Undecided.
+
+        Z3 can lose assertions when it is stopped, so after an exception the engine must not be asked again.
+        """
+        budget, effort = meter.budget, max(meter.left, 0) + meter.turn * _OVERRUN
         allowed = min(int(effort * rate) + 1, _LARGEST_LIMIT) if effort < inf else 0
-        engine.set("rlimit", allowed)
-        before = _resources(engine) if allowed else 0
-        budget.interrupt = context.interrupt
+        engine.set("rlimit", allowed, "ctrl_c", False)
+        if not budget.has_threads:
+            engine.set("timeout", int(min(max(budget.seconds_left, 0) * 1000 + 1, _LARGEST_LIMIT)))
+        before = _resources(engine)
+        budget.interrupt = engine.ctx.interrupt
         try:
-            answer = call()
-            reason = engine.reason_unknown() if answer == z3.unknown else ""
-        except z3.Z3Exception as error:
-            answer, reason = z3.unknown, str(error)
+            budget.check()
+            answer, reason = _outcome(engine, call)
+            budget.check()
+        except OutOfTime:
+            # An interrupt reaches the whole context.
+            self._z3 = None
+            raise
         finally:
             budget.interrupt = None
-        budget.check()
-        used = _resources(engine) - before if allowed else 0
-        meter.spend(used / rate + 100)
+        used = _resources(engine) - before
+        meter.spend(used / rate + self.rates.call)
         if answer != z3.unknown:
             return bool(answer == z3.sat)
         if allowed and (used >= allowed or "resource" in reason or "canceled" in reason):
             meter.spend(max(meter.left, 0))
-        elif "memory" in reason:
-            raise MemoryError
-        else:
-            cause = re.sub(r"^b['\"]|(\\n|\n).*", "", reason.strip("()"), flags=re.DOTALL)
-            raise Undecided(f"the solver gave up ({cause[:80]})")
+            raise TurnOver
+        if "memory" in reason:
+            raise OutOfMemory("the solver ran out of memory")
+        if "timeout" in reason:
+            raise OutOfTime
+        raise SolverGaveUp(_cause(reason))
+
+
+def _outcome(engine: Any, call: Callable[[], Any]) -> tuple[Any, str]:
+    try:
+        answer = call()
+    except z3.Z3Exception as error:
+        return z3.unknown, str(error)
+    return answer, engine.reason_unknown() if answer == z3.unknown else ""
+
+
+def _cause(reason: str) -> str:
+    if "quantifier" in reason:
+        return "a choice with too many values to try"
+    if "arithmetic" in reason:
+        return "non-linear arithmetic"
+    first_line = re.sub(r"^b['\"]|(\\n|\n).*", "", reason.strip("()"), flags=re.DOTALL)
+    return f"the formula ({first_line[:80]})"
 
 
 def _resources(engine: Any) -> int:
@@ -72,52 +116,48 @@ def _resources(engine: Any) -> int:
 
 
 class Solver:
-    def __init__(self, context: Any, logic: str, *, preprocesses: bool = False) -> None:
+    def __init__(self, context: Context, logic: Logic, *, preprocesses: bool = False) -> None:
         """Preprocessing takes time to set up, and serves only a first check without assumptions."""
-        self.context, self._logic, self._preprocesses = context, logic, preprocesses
+        self._context, self._logic, self._preprocesses = context, logic, preprocesses
         self._scripts: list[str] = []
         # The incremental solver, for as long as it has answered every check.
         self._sound: Any = self._built()
         self._answered: Any = None
 
     def _built(self, *, with_tactics: bool = False) -> Any:
-        if self._logic == "finite" and not with_tactics:
-            solver = z3.SolverFor("QF_FD", ctx=self.context)
+        if self._logic is Logic.FINITE and not with_tactics:
+            solver = z3.SolverFor("QF_FD", ctx=self._context.z3)
         else:
-            solver = (z3.Solver if with_tactics or self._preprocesses else z3.SimpleSolver)(ctx=self.context)
-        solver.set("ctrl_c", False)
+            solver = (z3.Solver if with_tactics or self._preprocesses else z3.SimpleSolver)(ctx=self._context.z3)
         for script in self._scripts:
             solver.from_string(script)
         return solver
 
     def add(self, script: str) -> None:
-        if script:
-            self._scripts.append(script)
-            if self._sound is not None:
-                self._sound.from_string(script)
+        if not script:
+            return
+        self._scripts.append(script)
+        if self._is_sound():
+            self._sound.from_string(script)
 
-    def check(self, assumptions: Sequence[str], meter: Meter) -> Generator[None, None, bool]:
-        """Whether the script and the named Bools can hold. Raises Undecided."""
-        literals = [z3.Bool(name.strip("|"), self.context) for name in assumptions]
+    def _is_sound(self) -> bool:
+        return self._sound is not None and self._sound.ctx is self._context.z3
 
-        def incrementally() -> Attempt:
-            solver = self._answered = self._built() if self._sound is None else self._sound
-            self._sound = None
-            return solver, lambda: solver.check(*literals)
-
-        def with_tactics() -> Attempt:
+    def check(self, assumptions: Sequence[str], meter: Meter) -> bool:
+        """Whether the script and the named Bools can hold. Raises TurnOver and Undecided."""
+        meter.checkpoint()
+        context, rate = self._context, self._context.rates.solver_resources
+        literals = [z3.Bool(name.strip("|"), context.z3) for name in assumptions]
+        solver = self._answered = self._sound if self._is_sound() else self._built()
+        self._sound = None
+        try:
+            is_sat = context.decide(solver, lambda: solver.check(*literals), meter, rate)
+        except SolverGaveUp:
+            # Z3's tactics decide some problems that its incremental core cannot.
             solver = self._answered = self._built(with_tactics=True)
             solver.add(*literals)
-            return solver, solver.check
-
-        try:
-            is_sat = yield from metered(self.context, meter, incrementally)
-        except OutOfTime:
-            raise
-        except Undecided:
-            # Z3's tactics decide some problems that its incremental core cannot.
-            return (yield from metered(self.context, meter, with_tactics))
-        self._sound = self._answered
+            return context.decide(solver, solver.check, meter, rate)
+        self._sound = solver
         return is_sat
 
     def core(self) -> set[str] | None:
@@ -143,25 +183,23 @@ class Solution:
         value = self._number(z3.Const(symbol.strip("|"), self._sort(sort)))
         return value - (1 << sort.width) if is_signed and value >> sort.width - 1 else value
 
-    def arbitrary(self, operation: str, argument: Number) -> Any:
-        sort = self._sort(ARBITRARY[operation])
-        script = f"(assert (= {numeral(argument, ARBITRARY[operation])} 0))"
+    def arbitrary(self, operation: Undefined, argument: Number) -> Any:
+        name, sort = arbitrary_function(operation)
+        script = f"(assert (= {numeral(argument, sort)} 0))"
         constant = z3.simplify(z3.parse_smt2_string(script, ctx=self._context)[0].arg(0))
-        return self._number(z3.Function(f"{operation}!0", sort, sort)(constant))
+        return self._number(z3.Function(name.strip("|"), self._sort(sort), self._sort(sort))(constant))
 
     def _sort(self, sort: Sort) -> Any:
-        return (
-            z3.BitVecSort(sort.width, self._context)
-            if sort.width
-            else {INT: z3.IntSort, REAL: z3.RealSort}[sort](self._context)
-        )
+        if sort.width:
+            return z3.BitVecSort(sort.width, self._context)
+        return z3.IntSort(self._context) if sort == INT else z3.RealSort(self._context)
 
     def _number(self, expression: Any) -> Any:
         value = self._model.eval(expression, model_completion=True)
         if z3.is_algebraic_value(value):
             return Irrational(Fraction(plain_number(value.approx(30))))
         if not (z3.is_int_value(value) or z3.is_rational_value(value) or z3.is_bv_value(value)):
-            raise Undecided("the solver's answer holds a number that it cannot compute")
+            raise SolverGaveUp("a number that it cannot compute")
         return plain_number(value)
 
 

@@ -1,185 +1,172 @@
 """Numbers the steps: a growing script for the runs of a system, and what it takes to end one."""
 
 from collections.abc import Mapping, Sequence
+from math import inf
+from typing import NamedTuple
 
-from cyclone_py.model.core import Action, Pattern
-from cyclone_py.smt.printer import ARBITRARY, Printer, conjunction, disjunction, sort_name
-from cyclone_py.smt.step import StepText, at_least, at_most, at_step
-from cyclone_py.system.core import BEFORE, Move, System
-from cyclone_py.system.shape import Shape
+from cyclone_py.model.core import Action
+from cyclone_py.smt.narrow import NarrowPrinter
+from cyclone_py.smt.patterns import Patterns
+from cyclone_py.smt.printer import Printer
+from cyclone_py.smt.script import Script
+from cyclone_py.smt.step import BySource, Phase, Places, StepText, is_possible
+from cyclone_py.smt.symbols import NOW, Symbols, at_step, live
+from cyclone_py.smt.text import conjunction, disjunction, numeral
+from cyclone_py.system.core import Ending, Query, Transition
+from cyclone_py.system.shape import MachineShape, Shape
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import Term
+from cyclone_py.terms.types import INT
 
-# With this many lengths, small counts are kept in running counters, so that the text grows linearly.
-_MANY_LENGTHS, _MOST_COUNTED = 24, 8
+_MANY_LENGTHS = 24
+
+
+class Offset(NamedTuple):
+    """A cell's value in a state, plus a constant."""
+
+    cell: Term
+    step: int
+    constant: int
+
+
+class Finish(NamedTuple):
+    """The ways to end at one length: that one of them holds, and a literal for each group that shares a test."""
+
+    formula: str
+    literal: str
+    groups: Mapping[str, Sequence[Ending]]
 
 
 class Unrolling:
-    """With `lengths`, only the nodes that can still finish in time are kept at each step.
+    """With `lengths`, only the nodes that can still lead to an ending in time are kept at each step.
 
     With `from_anywhere`, step 0 is any state at all, for an induction.
     """
 
     def __init__(
         self,
-        system: System,
+        query: Query,
         printer: Printer,
         lengths: Sequence[int] | None = None,
         *,
         from_anywhere: bool = False,
-        is_portable: bool = False,
+        is_standard: bool = False,
+        node_names: Sequence[str] = (),
     ) -> None:
-        self.system, self.printer, self.lengths, self.from_anywhere = system, printer, lengths, from_anywhere
-        self.text = StepText(system, printer, is_portable=is_portable)
-        self.shape = Shape(system)
-        self.possible: list[frozenset[int]] = []
-        self._script: list[str] = []
-        self._templates: dict[tuple[frozenset[int], frozenset[int]], str] = {}
-        self._declared: set[str] = set()
-        self._counted: dict[Term, int] = {}
+        self._query, self._printer, self._lengths, self._from_anywhere = query, printer, lengths, from_anywhere
+        self.shape, self.script, self.symbols = Shape(query), Script(printer), Symbols(query.system, node_names)
+        self.text = StepText(query.system, printer, self.symbols, is_standard=is_standard)
+        self.places: list[Places] = []
+        # For each state, the cells that are defined by an earlier one and have no unknown of their own.
+        self.offsets: list[dict[Term, Offset]] = []
+        self._templates: dict[tuple[Places, Places], tuple[str, Action | None]] = {}
+        self._endings, self._finishes = BySource(query.endings), dict[int, Finish]()
+        has_many_lengths = lengths is not None and len(lengths) >= _MANY_LENGTHS
+        self._patterns = Patterns(self.script, self._at_any, keeps_counters=has_many_lengths, is_standard=is_standard)
+        # A narrowed cell's proven range is implied, but stating it speeds the SAT solver up.
+        self._is_narrow = isinstance(printer, NarrowPrinter)
+        self._cells = "\n".join(self.text.declarations(self.symbols.changing, NOW, is_bounded=self._is_narrow))
 
-    def take_script(self) -> str:
-        """The commands since the last call."""
-        missing = [name for name in self.printer.needs_arbitrary if name not in self._declared]
-        self._declared.update(missing)
-        head = [
-            f"(declare-fun {name}!0 ({sort_name(ARBITRARY[name])}) {sort_name(ARBITRARY[name])})" for name in missing
-        ]
-        script, self._script = self._script, []
-        return "\n".join([*head, *script])
-
-    def add(self, formula: str) -> None:
-        self._script.append(f"(assert {formula})")
-
-    def literal(self, name: str, implied: str) -> str:
-        self._script.append(f"(declare-const |{name}| Bool)\n(assert (=> |{name}| {implied}))")
-        return f"|{name}|"
-
-    def extend(self) -> int:
-        """Add one step, and return the size of its text."""
-        step, text = len(self.possible), self.text
-        nodes, sources = self._nodes_at(step), self.possible[-1] if step else frozenset([BEFORE])
+    def extend(self) -> None:
+        step = len(self.places)
+        places = tuple([self._nodes_at(machine, step) for machine in self.shape.machines])
         if step == 0:
-            self._script += text.declarations(text.fixed, 0, is_bounded=self.from_anywhere)
-            self._script += text.declarations(self.system.monitors, -1, is_bounded=False)
-        if (sources, nodes) not in self._templates:
-            is_free = self.from_anywhere and step == 0
-            lines = text.arrival(sorted(nodes)) + ([] if is_free else text.transition(sources, sorted(nodes)))
-            self._templates[sources, nodes] = "\n".join(lines)
-        self._script.append(at_step(self._templates[sources, nodes], step))
-        size = len(self._script[-1])
-        if step == 0 and self.from_anywhere:
-            self.add(self.within({cell: self.printer.bounds_of(cell) for cell in text.changing}, 0))
-        elif step == 0:
-            self.add(conjunction([f"(not {text.symbol(cell, -1)})" for cell in self.system.monitors]))
-        self.possible.append(nodes)
-        return size
+            self._begin(places)
+        else:
+            template, only_effect = self._template(self.places[-1], places)
+            self.offsets.append(self._offsets_after(only_effect, step))
+            self.script.write(*self._declare_cells(step), at_step(template, step))
+        self.places.append(places)
 
-    def _nodes_at(self, step: int) -> frozenset[int]:
-        if self.from_anywhere:
-            return frozenset(
-                node for node, distance in enumerate(self.shape.steps_from_start) if distance <= len(self.system.names)
-            )
-        nodes = self.shape.from_start[step]
-        if self.lengths is None:
+    def _nodes_at(self, machine: MachineShape, step: int) -> frozenset[int]:
+        if self._from_anywhere:
+            return frozenset(node for node, distance in enumerate(machine.steps_from_start) if distance < inf)
+        nodes = machine.from_start[step]
+        if self._lengths is None:
             return nodes
-        if len(self.lengths) == 1:
-            return nodes & self.shape.to_finish[self.lengths[0] - step]
-        return frozenset(node for node in nodes if step + self.shape.steps_to_finish[node] <= self.lengths[-1])
+        if len(self._lengths) == 1:
+            return nodes & machine.to_end[self._lengths[0] - step]
+        return frozenset(node for node in nodes if step + machine.steps_to_end[node] <= self._lengths[-1])
 
-    def within(self, ranges: Mapping[Term, tuple[float, float]], step: int) -> str:
-        return conjunction(
-            [
-                part
-                for cell, bounds in ranges.items()
-                for part in self.printer.within(cell, self.text.symbol(cell, step), bounds)
-            ]
-        )
+    def _begin(self, places: Places) -> None:
+        text, system = self.text, self._query.system
+        lines = text.declarations([*self.symbols.fixed, *self.symbols.changing], 0, is_bounded=True)
+        lines += text.declarations(system.monitors, -1, is_bounded=False)
+        lines += text.arrival(places)
+        if not self._from_anywhere:
+            lines += text.declarations(system.start.choices, 0, is_bounded=True)
+            lines.append(f"(assert (=> {live(0)} {text.start()}))")
+        self.script.write(at_step("\n".join(lines), 0))
+        self.offsets.append({})
 
-    def live(self, step: int) -> str:
-        return f"|live@{step}|"
+    def _template(self, before: Places, after: Places) -> tuple[str, Action | None]:
+        """The step's text, and its effect if only one can run."""
+        if (before, after) not in self._templates:
+            effects = {each.effect for each in self.text.between(before, after)}
+            text = "\n".join([*self.text.arrival(after), *self.text.step(before, after)])
+            self._templates[before, after] = text, effects.pop() if len(effects) == 1 else None
+        return self._templates[before, after]
 
-    def at_any(self, nodes: Sequence[int] | frozenset[int], step: int) -> str:
-        return disjunction([self.text.node(node, step) for node in sorted(self.possible[step].intersection(nodes))])
+    def _offsets_after(self, effect: Action | None, step: int) -> dict[Term, Offset]:
+        """Where a step has one effect, counters need no chain of equations, which costs Z3 its square or more."""
+        if effect is None or self._is_narrow:
+            return {}
+        offsets = {}
+        for cell in self.symbols.changing:
+            value = effect.writes.get(cell, cell)
+            is_shifted = value.op is Op.ADD and len(value.args) == 2 and value.args[0] is cell
+            if cell.sort != INT or cell in self._query.system.monitors:
+                continue
+            if value is cell or (is_shifted and value.args[1].op is Op.CONST):
+                earlier = self.offsets[-1].get(cell, Offset(cell, step - 1, 0))
+                offsets[cell] = earlier._replace(constant=earlier.constant + (value.args[1].value if is_shifted else 0))
+        return offsets
 
-    def taken(self, move: Move, step: int) -> str:
-        is_possible = move.target in self.possible[step] and (
-            move.source in self.possible[step - 1] if step else move.source == BEFORE
-        )
-        return self.text.taken(move, step, step - 1) if is_possible else "false"
+    def _declare_cells(self, step: int) -> list[str]:
+        offsets, unknown = self.offsets[step], self.symbols.unknown
+        if not offsets:
+            return [at_step(self._cells, step)]
+        others = [cell for cell in self.symbols.changing if cell not in offsets]
+        return self.text.declarations(others, step, is_bounded=False) + [
+            f"(define-fun {unknown(cell, step)} () Int (+ {unknown(cell, each.step)} {numeral(each.constant, INT)}))"
+            for cell, each in offsets.items()
+        ]
+
+    def _at_any(self, nodes: frozenset[int], step: int) -> str:
+        return disjunction(self.text.at_all([(0, node) for node in sorted(self.places[step][0] & nodes)], step))
+
+    def taken(self, transition: Transition, step: int) -> str:
+        if not is_possible(transition, self.places[step - 1], self.places[step]):
+            return "false"
+        return conjunction(self.text.conditions_of_taking(transition, step, step - 1))
 
     def holds(self, term: Term, step: int) -> str:
-        return self.printer.formula([term], lambda each: self.text.symbol(each, step), conjunction)
+        return self._printer.formula([term], lambda atom: self.text.atom(atom, step, self.places[step]), conjunction)
 
-    def ending(self, length: int) -> str:
-        """The formula that says that the first `length` steps are an answer. Call it once for a length."""
-        groups: dict[Action, list[int]] = {}
-        for node in sorted(self.possible[length].intersection(self.system.finish)):
-            groups.setdefault(self.system.finish[node], []).append(node)
-        choices = dict.fromkeys(each for action in groups for each in action.choices)
-        self._script += self.text.declarations(choices, length, is_bounded=True)
-        ways = [
-            f"(and {self.at_any(nodes, length)} {at_step(self.text.action(action, 'finish'), length)})"
-            for action, nodes in groups.items()
-        ]
-        condition = self.printer.formula([self.system.condition], lambda atom: self._atom(atom, length), conjunction)
-        return f"(and {disjunction(ways)} {condition})"
+    def finish(self, length: int) -> Finish:
+        """That the first `length` steps are an answer."""
+        if length not in self._finishes:
+            self._finishes[length] = self._new_finish(length)
+        return self._finishes[length]
 
-    def _occurs(self, pattern: Pattern, start: int) -> str:
-        parts = [
-            self.at_any(nodes, step) if wanted else f"(not {self.at_any(nodes, step)})"
-            for step, (wanted, nodes) in enumerate(pattern.slots, start)
-        ]
-        return "false" if "false" in parts else conjunction(parts)
+    def _new_finish(self, length: int) -> Finish:
+        text, places = self.text, self.places[length]
+        by_test: dict[Action, list[Ending]] = {}
+        for ending in self._endings.within(places):
+            by_test.setdefault(ending.test, []).append(ending)
+        choices = [each for test in by_test for each in test.choices]
+        self.script.write(*text.declarations(choices, f"{length}.end", is_bounded=True))
+        ways = []
+        for test, endings in by_test.items():
+            is_there = disjunction([conjunction(text.at_all(ending.sources, length)) for ending in endings])
+            ways.append(f"(and {is_there} {at_step(text.action(test, Phase.END, places), length)})")
+        groups = {self.script.literal(way): endings for way, endings in zip(ways, by_test.values())}
 
-    def _atom(self, atom: Term, length: int) -> str:
-        if atom.op is Op.VAR:
-            return self.text.symbol(atom, 0)
-        pattern: Pattern = atom.value
-        last = length + 1 - len(pattern.slots)
-        if pattern.offset is not None:
-            start = last - pattern.offset if pattern.from_end else pattern.offset
-            return self._occurs(pattern, start) if 0 <= start <= last else "false"
-        most = None if pattern.most is None or pattern.most > last else pattern.most
-        top = pattern.least if most is None else most + 1
-        if self.lengths and len(self.lengths) >= _MANY_LENGTHS and last >= _MOST_COUNTED >= top:
-            least = self._reached(atom, pattern.least, last)
-            return least if most is None else f"(and {least} (not {self._reached(atom, most + 1, last)}))"
-        occurrences = [text for start in range(last + 1) if (text := self._occurs(pattern, start)) != "false"]
-        parts = [at_least(pattern.least, occurrences, is_portable=self.text.is_portable)]
-        return conjunction(
-            parts if most is None else [*parts, at_most(most, occurrences, is_portable=self.text.is_portable)]
-        )
+        def atom(term: Term) -> str:
+            if term.op is Op.PATTERN:
+                return self._patterns.holds(term.value, length)
+            return text.atom(term, length, places)
 
-    def _reached(self, atom: Term, count: int, last: int) -> str:
-        """That the pattern starts at least `count` times at indices up to `last`."""
-        number = self._counted.setdefault(atom, len(self._counted))
-
-        def name(times: int, start: int) -> str:
-            return "true" if times == 0 else "false" if start < 0 else f"|count {number} {times}@{start}|"
-
-        for times in range(1, count + 1):
-            first = last + 1
-            while first > 0 and name(times, first - 1) not in self._declared:
-                first -= 1
-            for start in range(first, last + 1):
-                self._declared.add(name(times, start))
-                self._script.append(f"(declare-const {name(times, start)} Bool)")
-                grows = f"(and {name(times - 1, start - 1)} {self._occurs(atom.value, start)})"
-                self.add(f"(= {name(times, start)} (or {name(times, start - 1)} {grows}))")
-        return name(count, last)
-
-
-def export_script(system: System, printer: Printer, lengths: Sequence[int], most_characters: int) -> str | None:
-    """The whole query in standard SMT-LIB 2, or None if it is too long."""
-    unrolling, size, endings = Unrolling(system, printer, lengths, is_portable=True), 0, []
-    for length in lengths:
-        while len(unrolling.possible) <= length and size <= most_characters:
-            size += unrolling.extend()
-        if size > most_characters:
-            return None
-        ending = f"(and {unrolling.live(length)} {unrolling.ending(length)})"
-        endings.append(unrolling.literal(f"ends@{length}", ending))
-        size += len(ending)
-    unrolling.add(disjunction(endings))
-    return f"(set-logic ALL)\n{unrolling.take_script()}\n(check-sat)\n"
+        shared = [live(length), self._printer.formula([self._query.condition], atom, conjunction)]
+        literal = self.script.literal(conjunction([*shared, disjunction(list(groups))]))
+        return Finish(conjunction([*shared, disjunction(ways)]), literal, groups)

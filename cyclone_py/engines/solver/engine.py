@@ -1,0 +1,74 @@
+"""Which of Z3's searches answer each question. Z3 is slow to load, so nothing here does before a first turn."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from cyclone_py.budget import Meter
+from cyclone_py.engines.protocol import Answer, EngineName, Entrant, Listed, Search, Trial
+from cyclone_py.system.core import Query, Run, System
+from cyclone_py.terms.term import Term
+
+if TYPE_CHECKING:
+    from cyclone_py.engines.solver.searches import Searches
+
+T = TypeVar("T")
+
+# The bound from which a short induction is tried before an unrolling.
+_INDUCTION_PAYS_FROM = 10
+
+
+class _Deferred(Generic[T]):
+    def __init__(self, start: Callable[[], Search[T]]) -> None:
+        self._search = cache(start)
+
+    def resume(self, meter: Meter) -> T:
+        return self._search().resume(meter)
+
+
+class SolverEngine:
+    def __init__(self) -> None:
+        self._searches: Searches | None = None
+
+    def load(self) -> "Searches":
+        from cyclone_py.engines.solver.searches import Searches
+
+        self._searches = self._searches or Searches()
+        return self._searches
+
+    def close(self) -> None:
+        """Frees Z3's memory, once the job's searches and runs are no longer held."""
+        if self._searches:
+            self._searches.context.close()
+
+    def first(self, query: Query, lengths: Sequence[int] | None) -> Sequence[Entrant[Answer]]:
+        smt, load = EngineName.SMT, self.load
+        # Spacer gets little done in a short turn, so it sits the first ones out.
+        if lengths is None:
+            return [Entrant(smt, lambda: load().induction(query)), Entrant(smt, lambda: load().spacer(query), 1)]
+        unrolling = Entrant(smt, lambda: load().shortest(query, lengths))
+        if not query.is_safety:
+            return [unrolling]
+        # A proof that the alarm never goes off settles every length at once. These do not try for long.
+        induction = Entrant(smt, lambda: load().short_induction(query), last_round=1)
+        spacer = Entrant(smt, lambda: load().spacer(query), first_round=2, last_round=4)
+        return [induction, unrolling, spacer] if lengths[-1] >= _INDUCTION_PAYS_FROM else [unrolling, spacer]
+
+    def each(self, query: Query, lengths: Sequence[int]) -> Search[Run | None]:
+        return _Deferred(lambda: self.load().each(query, lengths))
+
+    def paths(self, query: Query, lengths: Sequence[int], *, with_runs: bool) -> Search[Listed | None]:
+        return _Deferred(lambda: self.load().paths(query, lengths))
+
+    def count(self, query: Query, lengths: Sequence[int], confirm: Callable[[Run], object]) -> Search[int]:
+        return _Deferred(lambda: self.load().count(query, lengths, confirm))
+
+    def cover(self, system: System, bound: int, wanted: Collection[int]) -> Search[Run | None]:
+        return _Deferred(lambda: self.load().cover(system, bound, wanted))
+
+    def taken(self, system: System, bound: int, wanted: Collection[int]) -> Search[Collection[int] | None]:
+        return _Deferred(lambda: self.load().taken(system, bound, wanted))
+
+    def trials(self, query: Query, lengths: Sequence[int]) -> Callable[[Sequence[Term]], Search[Trial]]:
+        trials = cache(lambda: self.load().trials(query, lengths))
+        return lambda on: _Deferred(lambda: trials()(on))
