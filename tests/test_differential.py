@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import cyclone_py
-from cyclone_py.engines import race
+from cyclone_py.engines import costs
 from tests.reference.explorer import anywhere
 from tests.reference.random_specs.graphs import random_graph
 from tests.reference.seeds import hold, over_seeds, steps_of
@@ -56,7 +56,7 @@ def test_both_engines_give_the_reference_answer(first):
 @over_seeds(2)
 @pytest.mark.parametrize("first_turn", [10, 2_000])
 def test_engines_that_hand_over_in_mid_search_give_the_reference_answer(first, first_turn, monkeypatch):
-    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
+    monkeypatch.setattr(costs, "FIRST_TURN", first_turn)
     hold(first, partial(compare_check, engines=["auto"]), random_graph)
 
 

@@ -6,7 +6,7 @@ import pytest
 import z3
 
 import cyclone_py
-from cyclone_py.engines import race
+from cyclone_py.engines import costs
 from tests.reference.explorer import Explorer
 from tests.reference.interpreter import ONLY_MACHINE, Faulted
 from tests.reference.random_specs.graphs import random_graph
@@ -49,9 +49,9 @@ def compare_explanation(text, reference):
 
 
 @over_seeds()
-@pytest.mark.parametrize("first_turn", [race.FIRST_TURN, 300])
+@pytest.mark.parametrize("first_turn", [costs.FIRST_TURN, 300])
 def test_explanations_are_unsatisfiable_and_minimal(first, first_turn, monkeypatch):
-    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
+    monkeypatch.setattr(costs, "FIRST_TURN", first_turn)
     hold(first, compare_explanation, random_graph, faults=False, invariants=False)
 
 
@@ -77,9 +77,9 @@ def compare_cover(text, reference):
 
 
 @over_seeds(3)
-@pytest.mark.parametrize("first_turn", [race.FIRST_TURN, 30])
+@pytest.mark.parametrize("first_turn", [costs.FIRST_TURN, 30])
 def test_cover_and_warnings_know_which_edges_can_be_taken(first, first_turn, monkeypatch):
-    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
+    monkeypatch.setattr(costs, "FIRST_TURN", first_turn)
     hold(first, compare_cover, random_graph, faults=False)
 
 

@@ -11,8 +11,8 @@ import z3
 
 import cyclone_py
 from benchmarks import families, workloads
-from cyclone_py.engines import race
-from cyclone_py.engines.states import StateGraph
+from cyclone_py.engines import costs
+from cyclone_py.engines.sweep.steps import Stepper
 from tests.support import SPECS, check, codes, cyclone, graph
 
 both_engines = pytest.mark.parametrize("engine", ["smt", "sweep"])
@@ -165,7 +165,7 @@ def test_a_solver_that_was_stopped_is_never_asked_again(monkeypatch, first_turn)
         return answer
 
     monkeypatch.setattr(z3.Solver, "check", watched)
-    monkeypatch.setattr(race, "FIRST_TURN", first_turn)
+    monkeypatch.setattr(costs, "FIRST_TURN", first_turn)
     safe, buggy = (cyclone_py.check(SPECS / f"{name}.cyc", engine="smt", bound=8) for name in ("mutex", "mutex_bug"))
     assert stopped and (safe.outcome, buggy.paths[0].length) == ("pass", 6)
 
@@ -205,13 +205,13 @@ def test_z3_and_rich_are_not_imported_when_the_sweep_suffices(work):
 
 @pytest.mark.parametrize("command", [cyclone_py.check, cyclone_py.prove, cyclone_py.cover])
 def test_a_long_chain_is_not_written_out_again_for_each_of_its_edges(monkeypatch, command):
-    written, honest = [], StateGraph.run_of
+    written, honest = [], Stepper.run_of
 
     def watched(states, taken):
         written.extend(taken)
         return honest(states, taken)
 
-    monkeypatch.setattr(StateGraph, "run_of", watched)
+    monkeypatch.setattr(Stepper, "run_of", watched)
     result = command(text=families.guarded_chain(200), engine="sweep")
     assert (result.outcome, codes(result)) == ("pass", [])
     assert len(written) <= 3 * 200
