@@ -19,4 +19,6 @@ VECTOR_BITS = 4_096
 VALUE_BITS = 1_000_000
 # Megabytes for the states of a sweep, unless the user gives another limit.
 MEMORY = 4_000
+# The steps of building the automaton of one property; past this only Z3 can decide it.
+AUTOMATON_WORK = 5_000_000
 ERRORS_SHOWN = 100
