@@ -32,3 +32,10 @@ SOLVER_CALL = 100
 SOLVED_RUN, SOLVED_STEP, SOLVED_ARC = 200, 20, 5
 # What may be spent on taking one run of a cover on to further transitions.
 SOLVED_EXTENSION = 300_000
+
+# To follow the edges of one node of the states times an automaton, in Python and in machine code.
+PRODUCT_NODE, NATIVE_PRODUCT_NODE = 3, 0.02
+# A graph is searched for cycles at this size, and again each time that it has grown by this factor.
+FIRST_GRAPH, GRAPH_GROWTH = 1_000, 12
+# For what would only improve an answer about endless runs.
+LIVENESS_EXTRA = 1_000_000

@@ -1,0 +1,1 @@
+"""Looks for a fair cycle in the graph of states times an automaton."""
