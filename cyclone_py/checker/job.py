@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import inf
+from typing import TYPE_CHECKING
 
 from cyclone_py import limits
 from cyclone_py.budget import Budget, NumberTooLarge, OutOfMemory, Undecided
@@ -20,6 +21,11 @@ from cyclone_py.system.hazards import all_runs
 from cyclone_py.system.questions import Question, any_run, breach_endings, build_query, is_pure, runs_of
 from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.arithmetic import TooLarge
+
+# Most specs have no property, and start sooner without these.
+if TYPE_CHECKING:
+    from cyclone_py.checker.lassos import EndlessRuns
+    from cyclone_py.engines.liveness import Liveness
 
 
 class Job:
@@ -43,6 +49,19 @@ class Job:
     def runs(self) -> System:
         """Every run that meets the goal's preconditions. Most queries are on this system, and share one search."""
         return all_runs(self.transitions)
+
+    @cached_property
+    def endless_runs(self) -> "EndlessRuns":
+        from cyclone_py.checker.lassos import EndlessRuns
+
+        return EndlessRuns(self.transitions, self.runs)
+
+    @cached_property
+    def liveness(self) -> "Liveness":
+        from cyclone_py.engines.liveness import Liveness
+
+        runs = self.endless_runs
+        return Liveness(self.portfolio, runs.system, runs.duties, runs.visible)
 
     def query(self, question: Question) -> Query:
         return build_query(self.transitions, question)

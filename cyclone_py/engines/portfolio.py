@@ -121,10 +121,10 @@ class Portfolio:
         except Undecided as cause:
             return Unknown(cause, self.progress)
         if isinstance(answer, Found) and needs_shortest and not answer.is_shortest:
-            return self._shortened(query, lengths, answer)
+            return self.shortened(query, lengths, answer)
         return answer
 
-    def _shortened(self, query: Query, lengths: Sequence[int] | None, found: Found) -> Found:
+    def shortened(self, query: Query, lengths: Sequence[int] | None, found: Found) -> Found:
         below = found.run.length
         shorter = range(below) if lengths is None else lengths[: bisect_left(lengths, below)]
         with self.budget.share(0.5):

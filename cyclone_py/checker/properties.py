@@ -1,0 +1,200 @@
+"""Decides a property, and says whether a pass on properties was earned."""
+
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from cyclone_py.budget import Undecided
+from cyclone_py.checker.findings import Decision, unfinished
+from cyclone_py.checker.job import Job
+from cyclone_py.checker.lassos import Verdicts, comparable, differing
+from cyclone_py.checker.witness import Replayed, Witnesses
+from cyclone_py.diagnostics import InternalError
+from cyclone_py.engines import costs
+from cyclone_py.engines.protocol import Answer, Found, Method, NoneWithin, Proved, Unknown
+from cyclone_py.model.core import NOTHING, Connective, Formula, Property
+from cyclone_py.results import Doubt, DoubtKind
+from cyclone_py.source import Span
+from cyclone_py.system.core import Ending, Query, Run
+from cyclone_py.system.questions import rule
+from cyclone_py.temporal.normal import Normal, violations
+from cyclone_py.temporal.queries import LASSO
+from cyclone_py.terms.term import FALSE, TRUE, Term
+
+# How long a lasso may grow while its cycle is repeated to see whether the unread cells come round too.
+_LONGEST_REPETITION = 2_000
+
+
+def decide_property(job: Job, prop: Property, lengths: Sequence[int] | None) -> Decision:
+    """With lengths, a shortest counterexample of at most the greatest. Without, one of any length, or a proof."""
+    return _Search(job, prop).decision(None if lengths is None else lengths[-1])
+
+
+def counterexample_query(job: Job, props: Sequence[Property]) -> Query:
+    """Its answers are the counterexamples to any of them."""
+    cases = _violations(job, Formula(Connective.AND, tuple([each.formula for each in props])))
+    return job.liveness.bounded_query(cases) if cases else Query(job.runs, ())
+
+
+def _violations(job: Job, formula: Formula | Term) -> list[Normal]:
+    return violations(job.model.terms, job.endless_runs.resolved(formula))
+
+
+def _reaching(job: Job, term: Term) -> Query:
+    return Query(job.runs, [Ending(0, (), rule(term))], is_safety=True)
+
+
+class _Search:
+    def __init__(self, job: Job, prop: Property) -> None:
+        self.job, self.prop, self.runs, self.liveness = job, prop, job.endless_runs, job.liveness
+        self.cases = _violations(job, prop.formula)
+        self.witnesses = Witnesses(job.model, Query(self.runs.system, ()))
+
+    def decision(self, bound: int | None) -> Decision:
+        answer = self._answer(bound)
+        if not isinstance(answer, Found):
+            return Decision(answer)
+        replayed, verdicts = self._replayed(answer.run)
+        loop = verdicts.loop() if answer.run.ending == LASSO else None
+        if loop is None and not verdicts.is_bad_prefix():
+            raise InternalError(f"a counterexample does not break {self.prop.name} in its replay")
+        path = self.witnesses.describe(replayed)
+        return Decision(answer, path._replace(loop=loop, broken=[self.runs.breach(self.prop, replayed.trace)]))
+
+    def _replayed(self, run: Run) -> tuple[Replayed, Verdicts]:
+        replayed = self.witnesses.confirm(run)
+        return replayed, Verdicts(self.runs, self.prop.formula, *replayed)
+
+    def _answer(self, bound: int | None) -> Answer:
+        if not self.cases:
+            return Proved(Method.INDUCTION, 1)
+        if len(self.cases) == 1 and (breach := self.cases[0].awaited):
+            # `always p` is an invariant, and gains from all that is done for those.
+            return self.job.portfolio.first(_reaching(self.job, breach), None if bound is None else range(bound + 1))
+        if bound is not None:
+            return self._within(bound)
+        if all(case.must_finish for case in self.cases):
+            return self.liveness.bad_prefix(self.cases)
+        answer = self.liveness.any_run(self.cases)
+        return self._improved(answer) if isinstance(answer, Found) else answer
+
+    def _within(self, bound: int) -> Answer:
+        answer = self.liveness.within(self.cases, bound)
+        if isinstance(answer, Found) and not answer.is_shortest:
+            run = answer.run
+            will_do = run.length <= bound and (run.ending != LASSO or self._replayed(run)[1].loop() is not None)
+            lengths = range(run.length if will_do else bound + 1)
+            with self.job.budget.share(0.5 if will_do else 1):
+                query = self.liveness.bounded_query(self.cases)
+                shorter = self.job.portfolio.first(query, lengths) if lengths else NoneWithin()
+            if will_do and not isinstance(shorter, Found):
+                return Found(run, not isinstance(shorter, Unknown))
+            answer = shorter
+        # That no lasso exists is no proof.
+        return NoneWithin() if isinstance(answer, Proved) else answer
+
+    def _improved(self, found: Found) -> Answer:
+        """A bad prefix says more than a lasso, and a lasso must repeat even the cells that nothing reads."""
+        finishing = [case for case in self.cases if case.can_finish]
+        if finishing and (found.run.ending == LASSO or not found.is_shortest):
+            with self.job.budget.share(0.5):
+                prefix = self.liveness.bad_prefix(finishing, costs.LIVENESS_EXTRA)
+            found = prefix if isinstance(prefix, Found) else found
+        return self._closed(found.run) if found.run.ending == LASSO else found
+
+    def _closed(self, run: Run) -> Answer:
+        (trace, _), verdicts = self._replayed(run)
+        if verdicts.loop() is not None:
+            return Found(run)
+        loop = verdicts.loop(self.liveness.cells_that_matter(self.cases))
+        if loop is None:
+            raise InternalError(f"a lasso does not break {self.prop.name} in its replay")
+        if repeated := self._repeated(run, loop):
+            return Found(repeated)
+        other = self.liveness.whole_lasso(self.cases)
+        if isinstance(other, Found):
+            return Found(other.run)
+        cell = differing(trace.states[loop], trace.states[-1], self.runs.visible)[0]
+        cause = f"it fails on an endless run, but '{cell.value.name}' keeps changing there, so no lasso was found"
+        return Unknown(Undecided(cause))
+
+    def _repeated(self, run: Run, loop: int) -> Run | None:
+        """The lasso with its cycle taken until every cell has a value again that it had at the cycle's beginning."""
+        keys, inputs = list(run.keys[loop:]), list(run.inputs[loop + 1 :])
+
+        def with_cycles(count: int) -> Run:
+            return run._replace(
+                keys=[*run.keys[:loop], *keys * count], inputs=[*run.inputs[: loop + 1], *inputs * count]
+            )
+
+        count = 3
+        while True:
+            states = self.witnesses.confirm(with_cycles(count)).trace.states[loop :: len(keys)]
+            beginnings = [tuple([comparable(state[cell]) for cell in self.runs.visible]) for state in states]
+            if (different := len(set(beginnings))) < len(beginnings):
+                return with_cycles(different)
+            count *= 8
+            if count * len(keys) > _LONGEST_REPETITION:
+                return None
+
+
+def property_doubts(job: Job, props: Sequence[Property], lengths: Sequence[int] | None) -> list[Doubt]:
+    bound = None if lengths is None else lengths[-1]
+    premises = (doubt for each in props for doubt in _idle_premises(job, each, bound))
+    return list(_no_fair_run(job, bound)) or list(premises)
+
+
+def _eventually(formula: Formula | Term) -> Formula:
+    return Formula(Connective.UNTIL, (TRUE, formula))
+
+
+def _some_run_breaks(job: Job, formula: Formula, bound: int | None) -> Answer:
+    """A bound limits only the effort, since a lasso that is longer than it shows as well that runs exist."""
+    cases = _violations(job, formula)
+    if not cases:
+        return NoneWithin()
+    return job.liveness.likely_run(cases, inf if bound is None else costs.LIVENESS_EXTRA)
+
+
+def _no_fair_run(job: Job, bound: int | None) -> Iterator[Doubt]:
+    """Any path can be continued fairly, by serving each duty in turn, unless an assert stops it."""
+    filters = job.runs.observer.checks
+    if not filters:
+        return
+    answer = _some_run_breaks(job, _eventually(FALSE), bound)
+    if isinstance(answer, Unknown) and bound is not None:
+        # A run that lasts to the bound is all that such a pass needs.
+        answer = job.confirmed(Query(job.endless_runs.system, [Ending(0, (), NOTHING)]), [bound])
+    if isinstance(answer, Unknown):
+        yield unfinished("a fair run", answer)
+    elif not isinstance(answer, Found):
+        assert job.model.goal
+        yield Doubt(
+            DoubtKind.NO_FAIR_RUN,
+            "no endless fair run meets the goal's preconditions, so the properties were not tested",
+            job.model.source.excerpt(job.model.goal.span),
+            "weaken the assert that stops every run, or put its condition in the edges' guards",
+        )
+
+
+def _idle_premises(job: Job, prop: Property, bound: int | None) -> Iterator[Doubt]:
+    copies: dict[Span, list[Formula | Term]] = {}
+    for premise, span in prop.premises:
+        copies.setdefault(span, []).append(premise)
+    for span, premises in copies.items():
+        terms, within = [each for each in premises if isinstance(each, Term)], ""
+        if len(terms) == len(premises):
+            query = _reaching(job, job.transitions.resolved(job.model.terms.or_(*terms)))
+            answer = job.confirmed(query, None if bound is None else range(bound + 1))
+            within = "" if bound is None else f" within {bound} steps"
+        else:
+            never = Formula(Connective.NOT, (_eventually(Formula(Connective.OR, tuple(premises))),))
+            answer = _some_run_breaks(job, never, bound)
+        if isinstance(answer, Unknown):
+            yield unfinished(f"a run on which the left side of {prop.name} holds", answer)
+        elif not isinstance(answer, Found):
+            yield Doubt(
+                DoubtKind.NO_PREMISE,
+                f"the left side of 'leadsto' never holds{within}, so property {prop.name} was not tested",
+                job.model.source.excerpt(span),
+                ("raise the bound, or " if within else "") + "mend the left side, or the guards that lead to it",
+            )

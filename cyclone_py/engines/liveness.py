@@ -1,0 +1,157 @@
+"""Puts a question about endless runs to the search for cycles and to Z3, which sees it as one of reachability."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from math import inf
+
+from cyclone_py.budget import Inapplicable, Meter, OutOfEffort, Undecided
+from cyclone_py.engines import costs
+from cyclone_py.engines.cycles.search import CycleSearch, Subject, Wanted
+from cyclone_py.engines.portfolio import Portfolio
+from cyclone_py.engines.protocol import Answer, EngineName, Entrant, Found, Proved, Search, Unknown
+from cyclone_py.engines.sweep.graph import SweptGraph
+from cyclone_py.system.core import Ending, Query, System
+from cyclone_py.system.questions import rule
+from cyclone_py.temporal.automaton import AutomatonTooLarge, atoms_of
+from cyclone_py.temporal.fairness import Duty
+from cyclone_py.temporal.normal import Normal
+from cyclone_py.temporal.progress import closing_for_proofs, unbounded_cells
+from cyclone_py.temporal.queries import Closing, lasso_query, prefix_query
+from cyclone_py.terms.term import FALSE, Term
+
+
+class NoLasso(Undecided):
+    def __init__(self) -> None:
+        super().__init__("no lasso breaks it, but there may be infinitely many states, so that is no proof")
+
+
+class Liveness:
+    """The questions on one system, which has its stuck steps. A lasso must repeat the `visible` cells.
+
+    Each asks for a run on which one of some cases holds. A found run's ending is PREFIX or LASSO.
+    """
+
+    def __init__(self, portfolio: Portfolio, system: System, duties: Sequence[Duty], visible: Sequence[Term]) -> None:
+        self._portfolio, self._system, self._duties = portfolio, system, duties
+        written = {cell for each in system.transitions for cell in each.effect.writes}
+        self._changing = [each.location for each in system.machines] + [cell for cell in visible if cell in written]
+        self._whole = replace(system, observed=self._changing)
+        # Only the latest is kept. Properties that read the same cells share it.
+        self._graphs: dict[System, SweptGraph] = {}
+
+    def within(self, cases: Sequence[Normal], bound: int) -> Answer:
+        """A run that is not called shortest says only that there may be one, which `bounded_query` can settle."""
+        wanted = Wanted(cases, self._duties, bound=bound)
+        return self._race(wanted, lambda: self._by_z3(self.bounded_query(cases), range(bound + 1)))
+
+    def bounded_query(self, cases: Sequence[Normal]) -> Query:
+        """Its answers are exactly the counterexamples."""
+        return lasso_query(self._system, cases, self._duties, Closing(self._changing), only_finishes=False)
+
+    def bad_prefix(self, cases: Sequence[Normal], effort: float = inf) -> Answer:
+        """A shortest one of any length."""
+        query = cache(lambda: prefix_query(self._system, cases))
+        answer = self._race(Wanted(cases, (), only_prefixes=True), lambda: self._by_z3(query(), None), effort)
+        if isinstance(answer, Found) and not answer.is_shortest:
+            return self._portfolio.shortened(query(), None, answer)
+        return answer
+
+    def any_run(self, cases: Sequence[Normal]) -> Answer:
+        """Of any length. Its lasso may repeat only the cells of `cells_that_matter`."""
+        return self._race(Wanted(cases, self._duties), lambda: self._lassos_and_proofs(cases))
+
+    def whole_lasso(self, cases: Sequence[Normal]) -> Answer:
+        """One that repeats every visible cell. With infinitely many states, this does not try for long."""
+        is_finite = not unbounded_cells(self._sliced(cases, self._whole))
+        effort = inf if is_finite else costs.LIVENESS_EXTRA
+        query = self._lassos(cases, Closing(self._changing))
+        return self._race(Wanted(cases, self._duties), lambda: self._by_z3(query, None), effort, self._whole)
+
+    def likely_run(self, cases: Sequence[Normal], effort: float) -> Answer:
+        """A run that need never repeat a state: its cycle may be a fair stretch that comes nearer to no bound."""
+
+        def by_z3() -> list[Entrant[Answer]]:
+            return self._by_z3(self._lassos(cases, closing_for_proofs(self._sliced(cases))), None)
+
+        return self._race(Wanted(cases, self._duties), by_z3, effort)
+
+    def cells_that_matter(self, cases: Sequence[Normal]) -> Sequence[Term]:
+        return self._sliced(cases).system.cells
+
+    def _lassos(self, cases: Sequence[Normal], closing: Closing) -> Query:
+        changing = closing._replace(cells=[cell for cell in closing.cells if cell in self._changing])
+        return lasso_query(self._system, cases, self._duties, changing, only_finishes=True)
+
+    def _lassos_and_proofs(self, cases: Sequence[Normal]) -> list[Entrant[Answer]]:
+        sliced = self._sliced(cases)
+        closing = closing_for_proofs(sliced)
+        proofs = self._by_z3(self._lassos(cases, closing), None)
+        if not closing.distances:
+            return proofs
+        lassos = self._by_z3(self._lassos(cases, Closing(sliced.system.cells)), None)
+        return [*_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
+
+    def _by_z3(self, query: Query, lengths: Sequence[int] | None) -> list[Entrant[Answer]]:
+        return [each for each in self._portfolio.entrants(query, lengths) if each.engine is EngineName.SMT]
+
+    def _read(self, cases: Sequence[Normal]) -> list[Term]:
+        atoms = [atom for case in cases for atom in atoms_of(case)]
+        return list(dict.fromkeys([*atoms, *(duty.enabled for duty in self._duties)]))
+
+    def _sliced(self, cases: Sequence[Normal], system: System | None = None) -> Query:
+        """The simplified system, with an ending for each term that is read and can hold."""
+        endings = [Ending(key, (), rule(term)) for key, term in enumerate(self._read(cases))]
+        return self._portfolio.simplified(Query(system or self._system, endings))
+
+    def _cycle_search(self, wanted: Wanted, given: System | None) -> Search[Answer]:
+        query, read, sweep = self._sliced(wanted.cases, given), self._read(wanted.cases), self._portfolio.sweep
+        system = query.system
+        readings = dict.fromkeys(read, FALSE)
+        readings |= {read[each.key]: system.terms.and_(*each.test.conditions) for each in query.endings}
+        if system not in self._graphs:
+            self._graphs = {system: sweep.graph(system)}
+        return CycleSearch(self._graphs[system], Subject(system, readings), wanted, sweep.memory)
+
+    def _race(
+        self,
+        wanted: Wanted,
+        by_z3: Callable[[], list[Entrant[Answer]]],
+        effort: float = inf,
+        system: System | None = None,
+    ) -> Answer:
+        portfolio, engines = self._portfolio, self._portfolio.engines()
+        cycles = [Entrant(EngineName.SWEEP, cache(lambda: self._cycle_search(wanted, system)))]
+        entrants = cycles if EngineName.SWEEP in engines else []
+        try:
+            if len(engines) > 1:
+                # Most graphs are small, and then Z3's queries need not even be built.
+                with suppress(OutOfEffort, Inapplicable, AutomatonTooLarge):
+                    return portfolio.race(cycles, costs.FIRST_TURN)
+            answer = portfolio.race(entrants + (by_z3() if EngineName.SMT in engines else []), effort)
+        except Undecided as cause:
+            return Unknown(cause, portfolio.progress)
+        # Its lemmas are about the monitors, and would mean nothing in the spec.
+        return answer._replace(lemmas=()) if isinstance(answer, Proved) else answer
+
+
+class _OneSided:
+    """Searches of one query of which only one kind of answer settles the question. On the other, all drop out."""
+
+    def __init__(self, kind: type[Found | Proved]) -> None:
+        self.kind, self.is_spent = kind, False
+
+    def entrants(self, entrants: Sequence[Entrant[Answer]]) -> list[Entrant[Answer]]:
+        return [each._replace(start=partial(_OneSidedSearch, self, each.start)) for each in entrants]
+
+
+class _OneSidedSearch:
+    def __init__(self, group: _OneSided, start: Callable[[], Search[Answer]]) -> None:
+        self._group, self._search = group, cache(start)
+
+    def resume(self, meter: Meter) -> Answer:
+        if not self._group.is_spent and isinstance(answer := self._search().resume(meter), self._group.kind):
+            return answer
+        self._group.is_spent = True
+        raise NoLasso
