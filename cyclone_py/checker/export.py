@@ -23,8 +23,8 @@ def export(job: Job, *, faults: bool = False) -> str:
     if faults:
         queries, meaning = _fault_queries(job, model.goal.lengths[-1]), "a run has a range or index fault"
     else:
-        queries = [(job.query(goal_question(model)), model.goal.lengths)]
-        meaning = "the goal has a " + ("counterexample" if model.invariants else "path")
+        queries = _goal_queries(job, model.goal.lengths)
+        meaning = "the goal has a " + ("counterexample" if model.invariants or model.properties else "path")
     nodes = [f"{model.machines[node.machine].name}.{node.name}".lstrip(".") for node in model.nodes]
     try:
         script = export_script(queries, nodes, _MOST_CHARACTERS)
@@ -45,6 +45,17 @@ def export(job: Job, *, faults: bool = False) -> str:
 
 def _as_type(values: range) -> str:
     return f"int[{values[0]},{values[-1]}]"
+
+
+def _goal_queries(job: Job, lengths: Sequence[int]) -> list[tuple[Query, Sequence[int]]]:
+    model, queries = job.model, list[tuple[Query, Sequence[int]]]()
+    if model.invariants or not model.properties:
+        queries.append((job.query(goal_question(model)), lengths))
+    if model.properties:
+        from cyclone_py.checker.properties import counterexample_query
+
+        queries.append((counterexample_query(job, model.properties), range(lengths[-1] + 1)))
+    return queries
 
 
 def _fault_queries(job: Job, bound: int) -> list[tuple[Query, Sequence[int]]]:
