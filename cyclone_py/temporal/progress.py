@@ -37,7 +37,7 @@ def closing_for_proofs(query: Query) -> Closing:
     if not unbounded:
         return Closing(cells)
     parts, state = postorder(roots(query.actions())), set(cells)
-    distances = []
+    distances: list[Term] = []
     for term in parts:
         if term.op in (Op.LT, Op.LE, Op.EQ) and term.args[0].sort in (INT, REAL) and len(distances) < _MOST_DISTANCES:
             read = set(variables_in([term]))

@@ -60,7 +60,7 @@ class CycleSearch:
 
     def _walk(self, meter: Meter) -> Walk | None:
         """The shortest bad prefix, or else the first lasso."""
-        prefixes, lasso, fairness = [], None, None
+        prefixes, lasso, fairness = list[Walk](), None, None
         for case in sorted(self._wanted.cases, key=lambda case: not case.can_finish):
             if not case.can_finish and (prefixes or lasso):
                 break
