@@ -11,7 +11,8 @@ from cyclone_py.version import __version__
 
 COMMANDS = {
     "check": "answer each file's goal (the default command)",
-    "prove": "decide the invariants for runs of every length",
+    "prove": "decide each invariant and property for runs of every length",
+    "explore": "count the reachable states, steps and dead ends",
     "explain": "say which lines rule out the path that was asked for",
     "cover": "give a few paths that take every edge that can be taken",
     "simulate": "step through a model, or replay a saved path",
@@ -35,6 +36,13 @@ def _number(kind: Callable[[str], float], least: int, most: int) -> Callable[[st
     return read
 
 
+def _definition(text: str) -> tuple[str, str]:
+    name, _, value = map(str.strip, text.partition("="))
+    if not name or not value:
+        raise argparse.ArgumentTypeError(f"expected a name and a value, as in N=5, found '{text}'")
+    return name, value
+
+
 def _flag(help_text: str) -> dict[str, Any]:
     return {"action": "store_true", "help": help_text}
 
@@ -54,11 +62,17 @@ def _one_of(choices: str, help_text: str, default: str | None = None) -> dict[st
     return {"choices": choices.split(), "help": help_text, "default": default}
 
 
-_SEARCHES = "check prove explain cover"
+_SEARCHES = "check prove explore explain cover"
 _SECONDS_HELP = "seconds for each file; 0 is no limit (default: 60 for prove, 10 for test and draw, else none)"
 # (names, the commands that take the option, its settings)
 _OPTIONS = [
     ("--json", _SEARCHES, _flag("print one JSON object for each file")),
+    (
+        "-D --define",
+        " ".join(COMMANDS),
+        _valued("NAME=VALUE", "replace a constant's value", _definition, []) | {"action": "append", "dest": "defines"},
+    ),
+    ("--only", "check prove simulate draw export", _names("test only these invariants and properties")),
     ("--engine", "check prove cover", _one_of("auto smt sweep", "force Z3 or the sweep over concrete states", "auto")),
     (
         "--bound",
@@ -66,6 +80,11 @@ _OPTIONS = [
         _valued("K", "use every length up to K, in place of the goal's", _number(int, 1, limits.LENGTH)),
     ),
     ("--timeout", f"{_SEARCHES} test draw", _valued("S", _SECONDS_HELP, _number(float, 0, 10**6))),
+    (
+        "--memory",
+        _SEARCHES,
+        _valued("MB", f"memory for each search's states (default: {limits.MEMORY})", _number(int, 1, 10**7)),
+    ),
     ("--limit", "check draw", _valued("N", "list at most N paths", _number(int, 1, 10**18))),
     ("--count", "check", _flag("count the goal's paths without listing them")),
     ("--symmetry", "check", _flag("list or count one path of each class of renamed scalar values")),
@@ -73,7 +92,7 @@ _OPTIONS = [
     ("--show", f"{_SEARCHES} simulate", _names("show only these variables, arrays, records or machines in tables")),
     ("--expect", "check", _one_of("found none", "the verdict that counts as a pass")),
     ("--goal-only", "check", _flag("answer the goal as written, and do not test what a pass is worth")),
-    ("--strict", "check test", _flag("make a pass with warnings inconclusive")),
+    ("--strict", "check prove test", _flag("make a pass with warnings inconclusive")),
     ("--jobs", f"{_SEARCHES} test", _valued("N", "files at once (default: one for each core)", _number(int, 1, 1024))),
     ("--checks", "test", _valued("FILE", "the instructor's checks; without them, each '// expect:' comment counts")),
     ("--format", "test", _one_of("table csv junit", "default: by the ending of -o (.csv, .xml), else table")),
@@ -83,7 +102,8 @@ _OPTIONS = [
     ("--faults", "export", _flag("export the search for range and index faults")),
     ("--random", "simulate", _valued("N", "take N random steps and stop", _number(int, 0, limits.LENGTH))),
     ("--seed", "simulate", _valued("S", "the seed for random steps (default: 0)", int, 0)),
-    ("--replay", "simulate", _valued("FILE", "replay a witness saved by 'check --json'")),
+    ("--save", "simulate", _valued("FILE", "save the run as a witness")),
+    ("--replay", "simulate", _valued("FILE", "replay the paths saved by --json or --save")),
     ("--path", "simulate", _valued("N", "replay only this saved path, counted from 0", _number(int, 0, 10**18))),
 ]
 
@@ -97,9 +117,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog=f"cyclone {command}" if is_named else "cyclone",
         usage="%(prog)s [options] FILE..." if is_named else "cyclone [command] [options] FILE...",
-        description=COMMANDS[command]
-        if is_named
-        else f"A bounded model checker for the Cyclone graph language.\n\n{overview}",
+        description=COMMANDS[command] if is_named else f"A model checker for the Cyclone graph language.\n\n{overview}",
         epilog=_STATUSES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -125,4 +143,6 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser.set_defaults(command=command)
     if argv[first + 1 :] and not is_named and argv[first].isalpha() and not os.path.exists(argv[first]):
         parser.error(f"'{argv[first]}' is neither a command nor a file" + did_you_mean(argv[first], COMMANDS))
-    return parser.parse_intermixed_args([*argv[:first], *argv[first + is_named :]])
+    arguments = parser.parse_intermixed_args([*argv[:first], *argv[first + is_named :]])
+    arguments.defines = dict(arguments.defines)
+    return arguments

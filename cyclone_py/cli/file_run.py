@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from cyclone_py.cli.traces import TraceFile
 
 # The options that the API takes under the same names.
-_PASSED_ON = ("engine", "bound", "limit", "count", "symmetry", "expect", "goal_only", "strict")
+_PASSED_ON = ("only", "engine", "bound", "memory", "limit", "count", "symmetry", "expect", "goal_only", "strict")
 # A proof that ends within this many seconds shows its claims once, in its result.
 _CLAIMS_AFTER = 1.0
 
@@ -67,12 +67,14 @@ class FileRun:
 
     def _search(self) -> Result:
         arguments, budget = self.arguments, Budget(self.arguments.timeout)
-        model = self.model = budget.supervise(lambda: api.load(self.task.spec), self._tick)
+        model = self.model = budget.supervise(lambda: api.load(self.task.spec, defines=arguments.defines), self._tick)
         check_shown(model, arguments.show)
         options: dict[str, Any] = {key: getattr(arguments, key) for key in _PASSED_ON if key in arguments}
         options["timeout"] = max(budget.deadline - monotonic(), 1e-6) if arguments.timeout else None
         if arguments.command == "check":
             options |= {"values": arguments.values or model.core.options.trace, "on_path": self._stream}
+        if arguments.command == "prove" and not arguments.json:
+            options["on_claim"] = self.settled.append
         result: api.Result = getattr(api, arguments.command)(model, on_progress=self._tick, **options)
         self.model = result.model
         return result

@@ -3,11 +3,12 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TextIO
 
 from cyclone_py import api
+from cyclone_py.checker.values import channel_names
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError, did_you_mean
 from cyclone_py.report.values import picked
 from cyclone_py.source import Source
@@ -70,20 +71,18 @@ def read_source(name: str) -> Source:
         raise refusal(name, f"cannot read the file: {error.strerror or error}") from None
 
 
-def read_model(name: str) -> api.Model:
+def read_model(name: str, defines: Mapping[str, str]) -> api.Model:
     source = read_source(name)
     try:
-        return api.load(source)
+        return api.load(source, defines=defines)
     except SpecError as error:
         raise Refusal(source.name, *error.diagnostics) from None
 
 
 def check_shown(model: api.Model, shown: Sequence[str]) -> None:
     """Raises SpecError for a name of `--show` that picks nothing."""
-    names = [*model.variables]
-    for channel in model.core.channels:
-        if channel.lengths:
-            names += [channel.name + "".join(re.findall(r"\[.*?\]", cell.value.name)) for cell in channel.lengths.cells]
+    buffers = [name for channel in model.core.channels if channel.capacity for name in channel_names(channel)]
+    names = [*model.variables, *buffers]
     for name in shown:
         if not picked(names, [name]):
             families = {re.sub(r"\[.*?\]", "", each) for each in names}

@@ -24,9 +24,9 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def _export(name: str, arguments: Namespace) -> str:
-    model = read_model(name)
+    model = read_model(name, arguments.defines)
     try:
-        return api.export(model, bound=arguments.bound, faults=arguments.faults)
+        return api.export(model, only=arguments.only, bound=arguments.bound, faults=arguments.faults)
     except SpecError as error:
         raise Refusal(model.core.source.name, *error.diagnostics) from None
 
@@ -41,16 +41,24 @@ def _draw(name: str, arguments: Namespace, terminal: Terminal) -> str:
         raise refusal(arguments.output, "the output's name must end in .dot, .gv, .svg or .html", Code.REQUEST)
     if ending in (".svg", ".html") and find_spec("pygraphviz") is None:
         raise refusal(arguments.output, INSTALL_HINT, Code.REQUEST)
-    model, result = read_model(name), None
+    model, result = read_model(name, arguments.defines), None
     if not arguments.no_witness:
         seconds = _SECONDS if arguments.timeout is None else arguments.timeout
         limit = arguments.limit or (MOST_PATHS if ending == ".html" else 1)
         with terminal.showing_progress():
             result = api.check(
-                model, bound=arguments.bound, timeout=seconds, limit=limit, values=True, on_progress=terminal.tick
+                model,
+                only=arguments.only,
+                bound=arguments.bound,
+                timeout=seconds,
+                limit=limit,
+                values=True,
+                on_progress=terminal.tick,
             )
-        if result.verdict == "error":
+        if any(each.code is Code.INTERNAL for each in result.diagnostics):
             raise InternalError(result.diagnostics[0].message)
+        if result.verdict == "error":
+            raise Refusal(result.file, *result.diagnostics)
         if result.verdict == "unknown":
             terminal.note(f"The search for a witness did not finish: {result.reason}.")
     terminal.diagnostics(model.core.source.name, result.diagnostics if result else model.warnings)

@@ -1,4 +1,4 @@
-"""The commands that search each of many files: check, prove, explain and cover."""
+"""The commands that search each of many files: check, prove, explore, explain and cover."""
 
 import os
 from argparse import Namespace

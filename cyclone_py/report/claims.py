@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
-from cyclone_py.model.core import Model
 from cyclone_py.report.lines import BAD, GOOD, STRONG, UNSURE, Block, Line, Piece, line
 from cyclone_py.report.table import Layout, state_lines
 from cyclone_py.report.values import changed, counted, move_text
@@ -41,12 +40,9 @@ def _standing(claim: ClaimResult, is_doubted: bool) -> tuple[Piece, str]:
             assert_never(claim.status)
 
 
-def proof_lines(result: Result, model: Model | None) -> Iterator[Block]:
+def proof_lines(result: Result) -> Iterator[Block]:
     """For a pass. Claims that share a proof are named together."""
-    names = (
-        ", ".join(claim.name or "" for claim in result.claims or (model.invariants if model else ()))
-        or "no range or index fault"
-    )
+    names = ", ".join(claim.name for claim in result.claims) or "no range or index fault"
     yield [("Proved for runs of every length", GOOD), (f": {names}", "")]
     owners: dict[Proof, list[str]] = {}
     for claim in result.claims:

@@ -69,7 +69,7 @@ class _Writer:
                 return self.check()
             case "prove":
                 return (
-                    proof_lines(result, self.layout.model)
+                    proof_lines(result)
                     if result.outcome == "pass"
                     else paragraphs(counterexamples(result, self.layout))
                 )
