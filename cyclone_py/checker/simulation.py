@@ -1,271 +1,263 @@
-"""Steps through a model by hand or at random."""
+"""A run that is built one step at a time, by hand or at random."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from math import inf
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from cyclone_py.checker.faults import describe_fault
 from cyclone_py.checker.job import Job
-from cyclone_py.checker.witness import Witnesses, edge_taken
-from cyclone_py.evaluate.machine import State
-from cyclone_py.evaluate.offers import Offer
-from cyclone_py.evaluate.replay import Refused, Trace
-from cyclone_py.model.core import NOTHING, Action, Check, CheckKind, in_sequence
-from cyclone_py.results import Breach, EdgeTaken, Fault, Irrational, Path, Values
-from cyclone_py.system.core import BEFORE, Move, Run
-from cyclone_py.system.faults import failing, guard_reading, opening
-from cyclone_py.system.questions import any_run, applies_at, satisfiability
-from cyclone_py.terms.arithmetic import Undetermined
-from cyclone_py.terms.term import Term
-from cyclone_py.terms.types import REAL, Kind
+from cyclone_py.checker.narration import Narrator, is_read_at
+from cyclone_py.checker.stepping import Blocked, Stepper, unknowns
+from cyclone_py.checker.values import named
+from cyclone_py.checker.waiting import waiting
+from cyclone_py.diagnostics import did_you_mean
+from cyclone_py.model.core import Action
+from cyclone_py.results import Breach, Fault, Move, Path, Result, Values, Waiting
+from cyclone_py.system import hazards
+from cyclone_py.system.core import Assignment, Location, Run, Transition
+from cyclone_py.system.hazards import Site, Suspect
+from cyclone_py.system.questions import any_run, runs_of
+from cyclone_py.system.replay import Replay, State, Trace
+from cyclone_py.terms.interpreter import Arbitrary
+from cyclone_py.terms.term import Term, variables_in
+from cyclone_py.terms.types import Kind
 
-Inputs = Mapping[Term, Any]
+# Names with their values as typed. A name that a step uses twice takes its values in order.
+Given: TypeAlias = Iterable[tuple[str, str]]
 
-_RANDOM_SPREAD, _RANDOM_TRIES = 20, 6
-
-
-class Blocked(Exception):
-    """The step cannot be taken with these values. The message says why."""
-
-    def __init__(self, reason: str, *, is_fault: bool = False) -> None:
-        super().__init__(reason)
-        self.is_fault = is_fault
+_NAMES_SHOWN = 8
 
 
 class Choice(NamedTuple):
-    """An edge out of the current node. `inputs` is one way to take it, and `reason` says why there is none."""
+    """A step whose machines are at its sources. `example` is one way to take it; else `reason` says why it is off."""
 
-    move: Move
-    target: str
-    edge: EdgeTaken | None
-    inputs: Inputs | None
-    reason: Blocked | None = None
-    # A way to take it, or to read its guard, that faults.
-    fault: Fault | None = None
-
-
-class _RandomOffer(Offer):
-    def __init__(self, random: Random) -> None:
-        super().__init__(5_000)
-        self.random = random
+    transition: Transition
+    moves: Sequence[Move]
+    channel: str | None
+    example: Values | None
+    reason: Blocked | None
+    # A way to take it that faults.
+    fault: Fault | None
 
     @property
-    def exact(self) -> Offer:
-        return Offer(100_000)
+    def names(self) -> list[str]:
+        """What a user may call it."""
+        names = [self.channel]
+        for move in self.moves:
+            own = [name for name in (move.target, move.edge.name) if name]
+            names += [*own, move.machine, *(f"{move.machine}.{name}" for name in own if move.machine)]
+        return [name for name in names if name]
 
-    def each(self, choice: Term, low: Any, high: Any) -> Iterable[Any]:
-        if low >= high:
-            return super().each(choice, low, high)
-        self._take(choice, 1)
-        anchor = min(max(0, low), high)
-        low, high = (anchor - _RANDOM_SPREAD if low == -inf else low, anchor + _RANDOM_SPREAD if high == inf else high)
-        if choice.sort == REAL:
-            return [low + (high - low) * Fraction(self.random.randint(0, 100), 100)]
-        return [self.random.randint(low, high)]
 
-    one = each
+class Taken(NamedTuple):
+    """A step of the run, with the state after it. The start has no transition."""
 
-    def expect(self, choice: Term, ways: int) -> None:
-        """There is only one way."""
+    transition: Transition | None
+    inputs: Assignment
+    state: State
+    broken: Sequence[Breach]
 
 
 class Simulation:
-    """Runs obey the goal's preconditions; its other parts are left aside."""
+    """Runs obey the goal's preconditions; its other parts are left aside. `restart` begins the first."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.model = job, job.model
-        self.system = job.system(any_run(job.model)._replace(invariants=job.model.invariants))
-        self.witnesses = Witnesses(job.model, self.system)
-        self.replayer = self.witnesses.replayer
-        self.moves: list[Move] = []
-        self.inputs: list[Inputs] = []
-        self.states: list[State] = []
+        self.job, self.model, self.transitions = job, job.model, job.transitions
+        self.system = job.query(runs_of(job.model, any_run(job.model))).system
+        self.narrator = Narrator(job.model)
+        self.taken: list[Taken] = []
+        self._replay = Replay(self.system)
+        self._invariants = {claim: self.transitions.resolved(claim.holds) for claim in self.model.invariants}
+        self._leaving: dict[Location, list[Transition]] = {}
+        for transition in self.system.transitions:
+            self._leaving.setdefault(transition.sources[0], []).append(transition)
+        self._suspects: dict[Location | None, list[Suspect]] = {}
+        for suspect in hazards.suspects(self.transitions, hazards.is_fault):
+            if suspect.site is not Site.LAST_ASSERT:
+                self._suspects.setdefault(next(iter(suspect.sources), None), []).append(suspect)
 
     @property
-    def node(self) -> int:
-        return self.moves[-1].target if self.moves else BEFORE
+    def length(self) -> int:
+        return len(self.taken) - 1
 
     @property
     def state(self) -> State:
-        return self.states[-1] if self.states else self.replayer.machine.blank
+        return self.taken[-1].state if self.taken else self._replay.blank()
 
-    def values(self, step: int = -1) -> Values:
-        return self.witnesses.values(self.states[step])
+    def stepper(self, state: State | None = None) -> Stepper:
+        return Stepper(self.job, self._replay, self.state if state is None else state)
 
-    def path(self) -> Path:
-        replayer = self.replayer
-        return self.witnesses.describe(Trace(self.moves, self.inputs, self.states, replayer.arbitrary, None, ()))
+    def step(self, transition: Transition | None) -> list[Action]:
+        if transition is None:
+            return [self.system.start, self.system.observer]
+        return [transition.gate, self.transitions.arrival(transition), self.system.observer]
 
-    def broken(self) -> list[Breach]:
-        """The invariants that are false at the current node."""
-        claims = [claim for claim in self.model.invariants if applies_at(claim, self.node)]
-        false = [claim for claim in claims if self.replayer.truth(claim.holds, self.state, self.inputs[-1]) is False]
-        return [self.witnesses.breach(claim, len(self.moves) - 1, self.state) for claim in false]
-
-    def unknowns(self, move: Move) -> list[Term]:
-        return [*move.gate.choices, *move.effect.choices, *self.system.watch[move.target].choices]
+    def candidates(self) -> list[Transition]:
+        """The transitions whose machines are at their sources."""
+        state = self.state
+        leaving = (each for location in self._locations() for each in self._leaving.get(location, ()))
+        return [each for each in leaving if self._replay.is_at(state, each.sources)]
 
     def choices(self) -> list[Choice]:
-        found = []
-        for move in self.system.moves[self.node]:
-            inputs = self._complete(self._parts(move), {})
-            edge = edge_taken(self.model, self.model.edges[move.link.edge]) if move.link else None
-            reason = None if inputs is not None else self._why_not(move, {})
-            found.append(Choice(move, self.system.names[move.target], edge, inputs, reason, self._fault(move)))
-        return found
+        """Those that are on come first."""
+        return sorted(map(self._choice, self.candidates()), key=lambda choice: choice.example is None)
 
-    def take(self, move: Move, given: Inputs) -> None:
-        """Values that are not given are filled in. Raises Blocked."""
-        inputs = self._complete(self._parts(move), given)
-        if inputs is None:
-            raise self._why_not(move, given)
-        self.advance(move, inputs)
+    def unpartnered(self) -> list[Waiting]:
+        """The edges that are no part of any choice, since no machine is ready for the other end of their handshake."""
+        moves = [self.narrator.move(move, {}) for each in self.candidates() for move in each.moves]
+        joined = {(move.machine, move.edge) for move in moves}
+        return [each for each in self._waiting() if each.edge and (each.machine, each.edge) not in joined]
 
-    def advance(self, move: Move, inputs: Inputs) -> None:
-        """Take a step whose values are all known. Raises Blocked."""
+    def restart(self, given: Given = ()) -> None:
+        """Raises Blocked, and then keeps the run as it was."""
+        kept, self.taken = self.taken, []
         try:
-            state = self.replayer.take(move, self.state, inputs, len(self.moves))
-        except Refused as refusal:
-            raise self._described(refusal, inputs) from None
-        if self._skipped_a_check() and self._solved(self._parts(move), inputs) is None:
-            raise self._why_not(move, inputs)
-        self.moves.append(move)
-        self.inputs.append(inputs)
-        self.states.append(state)
+            self._take(None, given)
+        except Blocked:
+            self.taken = kept
+            raise
 
-    def take_random(self, random: Random) -> bool:
-        """False at a dead end."""
-        moves = list(self.system.moves[self.node])
-        random.shuffle(moves)
-        for move in moves:
-            tries = (self._drawn(move, random) for _ in range(_RANDOM_TRIES if self.unknowns(move) else 0))
-            inputs = next(filter(None, tries), None) or self._complete(self._parts(move), {})
+    def take(self, choice: Choice, given: Given = ()) -> None:
+        """Values that are not given are filled in. Raises Blocked."""
+        self._take(choice.transition, given)
+
+    def advance(self, transition: Transition | None, inputs: Assignment) -> None:
+        """Take a step whose values are all known. Raises Blocked."""
+        state = self.stepper().after(self.step(transition), inputs)
+        stepper, nodes = self.stepper(state), self.narrator.nodes(state)
+        broken = [
+            self.narrator.breach(claim, len(self.taken), state)
+            for claim, holds in self._invariants.items()
+            if is_read_at(claim, nodes) and not stepper.holds(holds, inputs)
+        ]
+        self.taken.append(Taken(transition, inputs, state, broken))
+
+    def take_random(self, random: Random, steps: int) -> Fault | None:
+        """Stops early at a dead end, at a broken invariant, or before a fault, which it returns."""
+        for _ in range(steps):
+            if fault := next(self.faults(), None):
+                return fault
+            if not self._take_one_at_random(random) or self.broken():
+                break
+        return None
+
+    def undo(self, steps: int = 1) -> None:
+        """The start stays."""
+        del self.taken[max(len(self.taken) - steps, 1) :]
+
+    def clear(self, arbitrary: Arbitrary) -> None:
+        """Go back to before the start, and give divisions by zero these values in place of 0."""
+        self.taken, self._replay = [], Replay(self.system, Run((), (), arbitrary=arbitrary))
+
+    def broken(self) -> Sequence[Breach]:
+        """The invariants that are false in the current state."""
+        return self.taken[-1].broken if self.taken else ()
+
+    def faults(self, *, of_steps: bool = True) -> Iterator[Fault]:
+        """Those of reading this state's claims and guards, and those of its steps."""
+        if not self.taken:
+            suspects = [Suspect(Site.STEP, (), (), hazards.opening(self.transitions))]
+        else:
+            suspects = [each for place in (None, *self._locations()) for each in self._suspects.get(place, ())]
+        return self._faults(each for each in suspects if of_steps or each.site is not Site.STEP)
+
+    def trace(self) -> Trace:
+        transitions = [each.transition for each in self.taken if each.transition]
+        return Trace(transitions, [each.inputs for each in self.taken], [each.state for each in self.taken])
+
+    def path(self) -> Path:
+        """The run is replayed anew, so that what was only tried leaves no mark on it."""
+        transitions, inputs, _ = self.trace()
+        replay = Replay(self.system, self._replay.run._replace(keys=[each.key for each in transitions], inputs=inputs))
+        path = self.narrator.path(replay.whole({each.key: each for each in transitions}), replay)
+        first: dict[str, Breach] = {}
+        for breach in (breach for each in self.taken for breach in each.broken):
+            first.setdefault(breach.invariant, breach)
+        return path._replace(broken=list(first.values()), waiting=self._waiting() if self._is_deadlocked() else ())
+
+    def result(self) -> Result:
+        """The run as a witness, to be saved."""
+        path, fault = self.path(), next(self.faults(), None)
+        return Result(
+            self.model.source.name,
+            "fault" if fault else "found",
+            "fail" if fault or path.broken else "pass",
+            count=1,
+            paths=[path],
+            fault=fault,
+            defines=dict(self.model.defines),
+        )
+
+    def _locations(self) -> list[Location]:
+        state = self.state
+        return [(number, state[machine.location]) for number, machine in enumerate(self.model.machines)]
+
+    def _waiting(self) -> list[Waiting]:
+        return waiting(self.transitions, self._replay, self.state, self.narrator.edge)
+
+    def _is_deadlocked(self) -> bool:
+        """Whether an invariant about deadlock is broken, in a state that is stuck."""
+        names = {breach.invariant for breach in self.broken()}
+        read = variables_in([claim.holds for claim in self.model.invariants if claim.name in names])
+        return self.model.deadlock in read and self.stepper().holds(self.transitions.deadlock)
+
+    def _faults(self, suspects: Iterable[Suspect]) -> Iterator[Fault]:
+        stepper = self.stepper()
+        for suspect in suspects:
+            step = self.length + 1 if suspect.site is Site.STEP else self.length
+            if self._replay.is_at(stepper.state, suspect.sources) and (
+                fault := stepper.fault(suspect.before, suspect.action, step)
+            ):
+                yield fault
+
+    def _choice(self, transition: Transition) -> Choice:
+        stepper, step = self.stepper(), self.step(transition)
+        inputs = stepper.completed(step, {})
+        suspects = self._suspects.get(transition.sources[0], ())
+        return Choice(
+            transition,
+            moves=[self.narrator.move(move, {})._replace(picks={}) for move in transition.moves],
+            channel=self.model.channels[transition.transfer.channel].name if transition.transfer else None,
+            example=None if inputs is None else named(unknowns(step), inputs),
+            reason=stepper.why_not(step, {}) if inputs is None else None,
+            fault=next(self._faults(each for each in suspects if each.transition is transition), None),
+        )
+
+    def _take(self, transition: Transition | None, given: Given) -> None:
+        stepper, step = self.stepper(), self.step(transition)
+        values = _matched(unknowns(step), given)
+        inputs = stepper.completed(step, values)
+        if inputs is None:
+            raise stepper.why_not(step, values)
+        self.advance(transition, inputs)
+
+    def _take_one_at_random(self, random: Random) -> bool:
+        candidates: Sequence[Transition | None] = self.candidates() if self.taken else [None]
+        for transition in random.sample(candidates, len(candidates)):
+            inputs = self.stepper().drawn(self.step(transition), random)
             if inputs is not None:
-                self.advance(move, inputs)
+                self.advance(transition, inputs)
                 return True
         return False
 
-    def restart(self, given: Inputs) -> None:
-        """Raises Blocked, and then keeps the run as it was."""
-        kept = self.moves, self.inputs, self.states
-        self.moves, self.inputs, self.states = [], [], []
-        try:
-            self.take(self.system.moves[BEFORE][0], given)
-        except Blocked:
-            self.moves, self.inputs, self.states = kept
-            raise
 
-    def first_fault(self) -> Fault | None:
-        """A fault that some next step has."""
-        return next(filter(None, map(self._fault, self.system.moves[self.node])), None)
-
-    def undo(self) -> None:
-        del self.moves[-1:], self.inputs[-1:], self.states[-1:]
-
-    def _parts(self, move: Move) -> list[Action]:
-        return [move.gate, move.effect, self.system.watch[move.target]]
-
-    def _drawn(self, move: Move, random: Random) -> Inputs | None:
-        machine, state, offer = self.replayer.machine, self.state, _RandomOffer(random)
-        inputs: dict[Term, Any] = {}
-        try:
-            for action in self._parts(move):
-                picks = move.gate.choices if action is move.effect else ()
-                ways = machine.step(action, picks, is_gate=True)(state, tuple(inputs[pick] for pick in picks), offer)
-                if not ways:
-                    return None
-                state = ways[0][0]
-                inputs.update(zip(action.choices, ways[0][1]))
-        except Undetermined:
-            return None
-        return inputs
-
-    def _complete(self, parts: Sequence[Action], given: Inputs) -> Inputs | None:
-        """Values for the other choices with which the actions pass, one after another, from this state."""
-        if all(each in given for part in parts for each in part.choices):
-            try:
-                state = self.state
-                for part in parts:
-                    state = self.replayer.apply(
-                        part, tuple(each for each in given if each not in part.choices), state, given, 0
-                    )
-            except Refused:
-                return None
-            if not self._skipped_a_check():
-                return given
-        return self._solved(parts, given)
-
-    def _skipped_a_check(self) -> bool:
-        """Replay passes over what it cannot compute, since an engine vouched for it. Here nothing has yet."""
-        skipped, self.replayer.unchecked = self.replayer.unchecked, {}
-        return bool(skipped)
-
-    def _solved(self, parts: Sequence[Action], given: Inputs) -> Inputs | None:
-        terms = self.model.terms
-        if any(not each.bounds[0] <= value <= each.bounds[1] for each, value in given.items()):
-            return None
-        known = {
-            cell: terms.const(value, cell.sort) for cell, value in (*zip(self.system.cells, self.state), *given.items())
-        }
-        whole = Action((), in_sequence(terms, parts).checks).substituted(terms, known)
-        run = self.job.engines.first(satisfiability(self.model, whole), [0])
-        if run and any(isinstance(value, Irrational) for value in run.inputs[0].values()):
-            raise Blocked("this step needs an irrational value, which the simulator cannot hold")
-        return run and {**run.inputs[0], **given}
-
-    def _why_not(self, move: Move, given: Inputs) -> Blocked:
-        """Names the first check that no choice of values gets past."""
-        terms, parts = self.model.terms, self._parts(move)
-        for choice, value in given.items():
-            if not choice.bounds[0] <= value <= choice.bounds[1]:
-                return Blocked(f"{choice.value.name} is outside [{choice.bounds[0]},{choice.bounds[1]}]")
-        whole = move.gate if self._complete(parts[:1], given) is None else in_sequence(terms, parts)
-        inputs: Inputs = given
-        for count, check in enumerate(whole.checks, 1):
-            passing = self._complete([Action(whole.choices, whole.checks[:count])], given)
-            if passing is None:
-                is_open = any(each not in given for each in whole.choices)
-                return self._reason(check, inputs, " for any choice of values" * is_open)
-            inputs = passing
-        return Blocked("it is not allowed")
-
-    def _described(self, refusal: Refused, inputs: Inputs) -> Blocked:
-        return self._reason(refusal.check, inputs, "") if refusal.check else Blocked(refusal.reason)
-
-    def _reason(self, check: Check, inputs: Inputs, qualifier: str) -> Blocked:
-        source = self.model.source
-        if check.is_fault:
-            fault = describe_fault(self.witnesses, check, self.state, inputs, 0)
-            return Blocked(f"it faults: {fault.message}", is_fault=True)
-        if check.kind in (CheckKind.RULE, CheckKind.LOOP, CheckKind.SELECT):
-            return Blocked(check.subject)
-        kind = "where" if check.kind is CheckKind.DOMAIN else check.kind
-        return Blocked(
-            f"the {kind} {source.quote(check.span, 60)} (line "
-            f"{source.line_of(check.span.start)}) does not hold{qualifier}"
-        )
-
-    def _fault(self, move: Move) -> Fault | None:
-        reading = guard_reading(self.job.moves, move) if move.link else NOTHING
-        effect = move.effect if move.link else opening(self.job.moves)
-        for before, suspect in ((NOTHING, reading), (move.gate, effect)):
-            if any(check.is_fault for check in suspect.checks):
-                inputs = self._complete([before, failing(self.model.terms, suspect)], {})
-                check = None if inputs is None else self.replayer.first_failure(suspect.checks, self.state, inputs)
-                if check and inputs is not None:
-                    return describe_fault(self.witnesses, check, self.state, inputs, len(self.moves))
-        return None
-
-    def use_arbitrary(self, values: Mapping[tuple[str, Any], Any]) -> None:
-        """Give divisions by zero these values; any other is 0."""
-        self.replayer.begin(Run((), (), lambda operation, dividend: values.get((operation, dividend), 0)))
+def _matched(choices: Sequence[Term], given: Given) -> Assignment:
+    values: dict[Term, Any] = {}
+    for name, text in given:
+        fitting = (each for each in choices if each.value.name in (name, f"fresh({name})") and each not in values)
+        if (choice := next(fitting, None)) is None:
+            names = [each.value.name for each in choices]
+            listed = ", ".join(names[:_NAMES_SHOWN]) or "nothing"
+            raise Blocked(
+                f"'{name[:40]}' is not chosen in this step, which chooses {listed}{did_you_mean(name, names)}"
+            )
+        values[choice] = read_value(choice, text)
+    return values
 
 
-def read_value(unknown: Term, written: object) -> Any:
+def read_value(choice: Term, written: object) -> Any:
     """A value from its JSON form, or as a user types it. Raises Blocked."""
-    kind, text = unknown.value.type, str(written).strip()
+    kind, text = choice.value.type, str(written).strip()
     try:
         if kind.kind is Kind.BOOL:
             return {"true": True, "false": False}[text.lower()]
@@ -275,4 +267,5 @@ def read_value(unknown: Term, written: object) -> Any:
             return Fraction(text)
         return int(text.removeprefix(f"{kind.name}#"), 0)
     except (KeyError, ValueError, ZeroDivisionError):
-        raise Blocked(f"{text[:40]} is not a value of {unknown.value.name}, which is {kind}") from None
+        hint = did_you_mean(text, kind.members)
+        raise Blocked(f"{text[:40]} is not a value of {choice.value.name}, which is {kind}{hint}") from None
