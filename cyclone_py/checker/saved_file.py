@@ -16,19 +16,30 @@ Written: TypeAlias = bool | int | Fraction | str
 _LARGEST_EXPONENT = 400
 
 
-class SavedEdge(NamedTuple):
-    name: str | None
-    line: int | None
+class SavedMove(NamedTuple):
+    """A plain graph's machine has no name. At the start, a machine has only a target."""
+
+    machine: str
+    target: str
+    source: str | None = None
+    picks: Mapping[str, Written] = {}
+    # Of the edge.
+    name: str | None = None
+    line: int | None = None
 
 
 class Saved(NamedTuple):
-    nodes: Sequence[str]
-    edges: Sequence[SavedEdge | None]
-    picks: Sequence[Mapping[str, Written]]
+    """Each list has an entry for the start, and one for each step. The step of a stuck run has no move."""
+
+    moves: Sequence[Sequence[SavedMove]]
     initial: Mapping[str, Written]
     choices: Sequence[Sequence[Written]]
     values: Sequence[Mapping[str, Written]]
     arbitrary: Mapping[tuple[str, int | Fraction], int | Fraction]
+    loop: int | None
+    # The names of the claims that it broke.
+    broken: Sequence[str]
+    defines: Mapping[str, str]
     ends_in_fault: bool
 
 
@@ -82,6 +93,9 @@ class _Part:
     def values(self) -> dict[str, Written]:
         return {name: self[name].value() for name in self._as(dict, "an object")}
 
+    def texts(self) -> dict[str, str]:
+        return {name: self[name].text() for name in self._as(dict, "an object")}
+
     def number(self) -> int | Fraction:
         value = self.value()
         try:
@@ -95,11 +109,14 @@ def read_saved(text: str, number: int | None = None) -> list[Saved]:
     result = _Part(_parsed(text))
     if (version := result["format"].whole()) > JSON_FORMAT:
         raise _refusal(f"this witness has format {version}, which needs a newer cyclone_py")
-    paths = result["paths"].items() or [part for part in [result.get("early_breach")] if part.content]
+    paths = result["paths"].items()
+    witnesses = [claim.get("witness") for claim in result.get("claims", []).items()]
+    for part in (result.get("early_breach"), *witnesses):
+        if part.content is not None and all(part.content != path.content for path in paths):
+            paths.append(part)
     if (number or 0) >= len(paths):
         raise _refusal(f"the result holds {len(paths)} path(s), so there is no path {number or 0}")
-    ends_in_fault = result["verdict"].content == "fault"
-    return [_path(path, ends_in_fault) for path in (paths if number is None else [paths[number]])]
+    return [_path(path, result) for path in (paths if number is None else [paths[number]])]
 
 
 def _parsed(text: str) -> Any:
@@ -122,32 +139,58 @@ def _exact_number(text: str) -> int | Fraction:
     return number.numerator if number.denominator == 1 else number
 
 
-def _path(path: _Part, ends_in_fault: bool) -> Saved:
-    nodes = [each.text() for each in path["nodes"].items()]
-    if not nodes:
+def _path(path: _Part, result: _Part) -> Saved:
+    length = len(path["nodes"].items()) - 1
+    if length < 0:
         raise path["nodes"].wrong("is empty")
     if not path.content.keys() & {"values", "edges"}:
         raise _refusal("the path has no values; save it with 'cyclone check --json --values'")
-
-    def steps(key: str) -> list[_Part]:
-        if len(entries := path[key].items()) != len(nodes):
-            raise path[key].wrong(f"has {len(entries)} entries for {len(nodes)} nodes")
-        return entries
-
+    loop = path.get("loop").optional(_Part.whole)
+    if loop is not None and not 0 <= loop < length:
+        raise path["loop"].wrong("should be the index of a state before the last")
     return Saved(
-        nodes=nodes,
-        edges=[each.optional(_edge) for each in steps("edges")],
-        picks=[each.values() for each in steps("picks")],
+        moves=_machines_moves(path) if "locations" in path.content else _graphs_moves(path),
         initial=path["initial"].values(),
-        choices=[[choice.value() for choice in each.items()] for each in steps("choices")],
-        values=[each.values() for each in steps("values")],
+        choices=[[choice.value() for choice in each.items()] for each in _steps(path, "choices")],
+        values=[each.values() for each in _steps(path, "values")],
         arbitrary={
             (each["operation"].text(), each["dividend"].number()): each["value"].number()
             for each in path.get("arbitrary", []).items()
         },
-        ends_in_fault=ends_in_fault,
+        loop=loop,
+        broken=[each["invariant"].text() for each in path.get("broken", []).items()],
+        defines=result.get("defines", {}).texts(),
+        ends_in_fault=result["verdict"].content == "fault",
     )
 
 
-def _edge(edge: _Part) -> SavedEdge:
-    return SavedEdge(edge.get("name").optional(_Part.text), edge.get("line").optional(_Part.whole))
+def _steps(path: _Part, key: str) -> list[_Part]:
+    entries, nodes = path[key].items(), path["nodes"].content
+    if len(entries) != len(nodes):
+        raise path[key].wrong(f"has {len(entries)} entries for {len(nodes)} nodes")
+    return entries
+
+
+def _graphs_moves(path: _Part) -> list[list[SavedMove]]:
+    nodes = [each.text() for each in path["nodes"].items()]
+    moves = [[SavedMove("", nodes[0])]]
+    for source, target, picks, edge in zip(nodes, nodes[1:], _steps(path, "picks")[1:], _steps(path, "edges")[1:]):
+        moves.append([] if edge.content is None else [_move("", source, target, picks, edge)])
+    return moves
+
+
+def _machines_moves(path: _Part) -> list[list[SavedMove]]:
+    moves = [[SavedMove(*location) for location in _steps(path, "locations")[0].texts().items()]]
+    for step in _steps(path, "moves")[1:]:
+        moves.append(
+            [
+                _move(each["machine"].text(), each["source"].text(), each["target"].text(), each["picks"], each["edge"])
+                for each in step.items()
+            ]
+        )
+    return moves
+
+
+def _move(machine: str, source: str, target: str, picks: _Part, edge: _Part) -> SavedMove:
+    name, line = edge.get("name").optional(_Part.text), edge.get("line").optional(_Part.whole)
+    return SavedMove(machine, target, source, picks.values(), name, line)
