@@ -127,8 +127,8 @@ def test_every_witness_replays_from_its_json_alone(engine):
         model = cyclone_py.load(text=random_graph(seed))
         result = cyclone_py.check(model, engine=engine, values=True, limit=1)
         if result.paths or result.early_breach:
-            stop = replay_saved(Simulation(Job(model.core, Budget())), read_saved(json.dumps(result.to_json()))[0])
-            assert stop is None or stop.is_saved_fault, (seed, stop)
+            rerun = replay_saved(Simulation(Job(result.model.core, Budget())), read_saved(json.dumps(result.to_json()))[0])
+            assert rerun.is_confirmed, (seed, rerun.stop, rerun.flaw)
             replayed += 1
     assert replayed > 30
 
