@@ -47,7 +47,7 @@ def _kind(hint: Any) -> Kind:
 
 def module_text(kernel: Callable[..., int]) -> str:
     """The kernel, with those that it calls inlined."""
-    kernels, texts = [kernel], []
+    kernels, texts = [kernel], ["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"]
     for each in kernels:
         function = _Function(each)
         texts.append(function.text(is_inlined=each is not kernel))
@@ -174,6 +174,13 @@ class _Function:
                 return self._emit(f"load i64, ptr %local.{name}")
             case ast.Name(id=name):
                 return str(int(self._kernel.__globals__[name]))
+            case ast.Subscript(value=owner, slice=ast.Slice(lower=ast.expr() as start, upper=None, step=None)):
+                address, _ = self._address(ast.Subscript(owner, start))
+                return self._emit(f"ptrtoint ptr {address} to i64")
+            case ast.Call(func=ast.Name(id="prefetch"), args=[elements, position]):
+                address, _ = self._address(ast.Subscript(elements, position))
+                self._lines.append(f"call void @llvm.prefetch.p0(ptr {address}, i32 0, i32 3, i32 1)")
+                return "0"
             case ast.Attribute() | ast.Subscript():
                 address, bits = self._address(expression)
                 word = self._emit(f"load i{bits}, ptr {address}")
@@ -190,6 +197,10 @@ class _Function:
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in self._kernel.__globals__:
                 self.callees[self._kernel.__globals__[name]] = None
                 return self._emit(f"call i64 @{name}({', '.join([f'i64 {self._value(each)}' for each in arguments])})")
+            case ast.Call(func=ast.Subscript() as function, args=arguments, keywords=[]):
+                words = [self._value(each) for each in (function, *arguments)]
+                address, *pointers = [self._emit(f"inttoptr i64 {word} to ptr") for word in words]
+                return self._emit(f"call i64 {address}({', '.join([f'ptr {each}' for each in pointers])})")
         raise self._unsupported(expression)
 
     def _store(self, target: ast.expr, word: str) -> None:

@@ -2,13 +2,14 @@
 
 Its parameters are ints, arrays of the types below, and NamedTuples of those; its locals and its result are ints.
 It may use `if`, `while`, `for` over a `range` with step 1, `+ - * & | ^ << >> ~`, `//` and `%` of numbers that are
-not negative, comparisons, `and`, `or` and `not` of conditions, its module's int constants, and other kernels.
+not negative, comparisons, `and`, `or` and `not` of conditions, its module's int constants, other kernels,
+and as an argument `a[i:]`, which is a view as it is of a memoryview.
 Machine code checks nothing: every number must fit 64 bits, and every index its array.
 """
 
 import ctypes
 from array import array
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable, MutableSequence, Sequence
 from functools import cache
 from typing import Annotated, Any, ParamSpec, TypeAlias
 
@@ -19,6 +20,14 @@ P = ParamSpec("P")
 
 Int32s: TypeAlias = Annotated[MutableSequence[int], Elements(32)]
 Int64s: TypeAlias = Annotated[MutableSequence[int], Elements(64)]
+
+# The addresses of functions that take three arrays. Only machine code can call them.
+Functions: TypeAlias = Annotated[Sequence[Any], Elements(64)]
+
+
+def prefetch(_elements: Sequence[int], _position: int) -> int:
+    """A hint that the element will soon be read."""
+    return 0
 
 
 def int32s(length: int, value: int = 0) -> "array[int]":
@@ -55,5 +64,7 @@ def _word(argument: Any, kind: Kind, records: "list[array[int]]") -> int:
     if isinstance(kind, Elements):
         if argument.itemsize * 8 != kind.bits:
             raise TypeError(f"a kernel wants an array of {kind.bits}-bit ints")
+        if isinstance(argument, memoryview):
+            return ctypes.addressof(ctypes.c_char.from_buffer(argument))
         return int(argument.buffer_info()[0])
     return int(argument)
