@@ -92,6 +92,7 @@ class Job:
                 for finding in findings:
                     gathered.append(finding)
             finally:
+                self.portfolio.sweep.close()
                 self.portfolio.solver.close()
 
         try:

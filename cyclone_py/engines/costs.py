@@ -39,3 +39,19 @@ PRODUCT_NODE, NATIVE_PRODUCT_NODE = 3, 0.02
 FIRST_GRAPH, GRAPH_GROWTH = 1_000, 12
 # For what would only improve an answer about endless runs.
 LIVENESS_EXTRA = 1_000_000
+
+# Loading LLVM and compiling a small system; a system of so many transitions takes twice that. 0 forces machine code.
+NATIVE_START, TRANSITIONS_PER_START = 70_000, 400
+# A queue is taken to stand for so many times its length in states to come.
+QUEUE_FORECAST = 8
+# The sweep in machine code: for a state, each machine in it, a step, each word and scalar value of that, a choice.
+NATIVE_STATE, NATIVE_MACHINE, NATIVE_STEP, NATIVE_WORD = 0.01, 0.004, 0.01, 0.004
+NATIVE_SCALAR_VALUE, NATIVE_VALUE = 0.015, 0.003
+# What machine code may spend on a system before the solvers get a turn: on any, and on one that looks likely to end.
+NATIVE_TRIAL, NATIVE_HEAD_START = 150_000, 2_500_000
+# Such a system has a queue this long, and afterwards gets turns so many times as long as the solvers'.
+WIDE_QUEUE, NATIVE_SHARE = 200, 16
+# More IR than this is compiled without optimisation.
+MOST_LINES_OPTIMISED = 20_000
+# Where machine code gives up on a state's endings, generated Python tests so many.
+STATES_HANDED_OVER = 16

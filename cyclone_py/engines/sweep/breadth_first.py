@@ -73,7 +73,7 @@ class Taken:
             # Reporting only as the space doubles keeps the work linear.
             if space.covers(self.bound) or space.store.count > 2 * self._reported:
                 self._reported, sources = space.store.count, space.count_within(self.bound - 1)
-                takers, transitions = space.store.first_takers, space.stepper.transitions
+                takers, transitions = space.store.first_takers(), space.stepper.transitions
                 keys = [transitions[index].key for index, taker in takers.items() if taker < sources]
                 if keys := [key for key in keys if key in self.wanted]:
                     return keys

@@ -35,6 +35,11 @@ class SweepEngine:
         self.memory = Memory(memory_megabytes)
         self._spaces: dict[tuple[System, bool], StateSpace] = {}
 
+    def close(self) -> None:
+        """Free the states now, since the garbage collector does not know how large they are."""
+        for space in self._spaces.values():
+            space.clear()
+
     def space(self, system: System, *, uses_symmetry: bool = True) -> StateSpace:
         key = (system, uses_symmetry and bool(scalar_sets(system.variables)))
         if key not in self._spaces:

@@ -1,17 +1,23 @@
 """A system's reachable states, found breadth first as far as any search has needed them."""
 
 from bisect import bisect_right
+from contextlib import suppress
 from functools import cached_property
 from math import inf
+from typing import TYPE_CHECKING
 
 from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
 from cyclone_py.engines.sweep.memory import Memory
 from cyclone_py.engines.sweep.steps import Stepper
-from cyclone_py.engines.sweep.store import NO_PARENT, Options, PythonStore, Store
+from cyclone_py.engines.sweep.store import NO_PARENT, HandOver, Options, PythonStore, Store
+from cyclone_py.evaluate.choosers import Sampler
 from cyclone_py.evaluate.compiler import State
 from cyclone_py.system.core import Query
 from cyclone_py.system.ranges import prove_ranges
+
+if TYPE_CHECKING:
+    from cyclone_py.native.layout import Layout
 
 
 class StateSpace:
@@ -23,6 +29,10 @@ class StateSpace:
 
     def clear(self) -> None:
         self.store: Store = PythonStore(self.stepper, self._options)
+        # Machine code starts from this store's starting states, and comes back to it if it has to hand over.
+        self._python = self.store
+        self._layouts: list[Layout] | None = None
+        self._spent = 0.0
 
     @property
     def bytes(self) -> int:
@@ -56,18 +66,54 @@ class StateSpace:
     def grow(self, meter: Meter, depth: float = inf) -> None:
         """Find some more states. Only for a space that does not yet cover the depth."""
         meter.checkpoint()
-        self.store.grow(meter, depth, lambda size: self._memory.require(size, self))
-        meter.states = self.store.count
+        if not self.is_native and self._repays_machine_code(depth):
+            self._go_native(meter)
+        spent = meter.spent
+        try:
+            self.store.grow(meter, depth, lambda size: self._memory.require(size, self))
+        except HandOver:
+            self.store = self._python
+        self._spent += meter.spent - spent
+        meter.states = max(meter.states, self.store.count)
         meter.budget.position = (self.depth, int(depth) if depth < inf else 0)
         if meter.left <= 0:
-            meter.share = costs.STEADY_SHARE if self._is_steady(meter, depth) else 1
+            self._ask_for_time(meter, depth)
 
-    def _is_steady(self, meter: Meter, depth: float) -> bool:
+    def _repays_machine_code(self, depth: float) -> bool:
+        """Whether the effort so far, with what the queue promises, is about that of compiling."""
+        store, stepper = self.store, self.stepper
+        if self.depth < 0 or self._layouts == [] or stepper.automaton or isinstance(stepper.chooser, Sampler):
+            return False
+        start = costs.NATIVE_START * (1 + len(stepper.transitions) / costs.TRANSITIONS_PER_START)
+        to_come = (store.count - store.expanded) * min(costs.QUEUE_FORECAST, 2 * (depth - self.depth))
+        forecast = self._spent * (1 + to_come / (store.expanded + 1))
+        return self._spent >= start / costs.QUEUE_FORECAST and forecast >= start
+
+    def _go_native(self, meter: Meter) -> None:
+        from cyclone_py.engines.sweep.native_store import NativeStore
+        from cyclone_py.native.jit import is_available
+        from cyclone_py.native.layout import Unsupported, layouts
+
+        assert isinstance(self._python, PythonStore)
+        if self._layouts is None:
+            self._layouts = layouts(self.stepper.system, self._python.states) if is_available() else []
+        if self._layouts:
+            with suppress(Unsupported):
+                self.store = NativeStore(self._python, self._layouts[0], self._memory.limit, meter)
+            del self._layouts[0]
+
+    def _ask_for_time(self, meter: Meter, depth: float) -> None:
         """Slow growth may never end unless the depth or the values do, so then the solvers get a fair try first."""
         ends = [self.count_within(self.depth - back) for back in (2, 1, 0)]
-        if not grows_slowly(ends[1] - ends[0], ends[2] - ends[1]):
-            return False
-        return depth < inf or meter.spent > costs.EFFORT_BEFORE_TRUST or self._is_finite
+        is_slow = grows_slowly(ends[1] - ends[0], ends[2] - ends[1])
+        is_steady = is_slow and (depth < inf or meter.spent > costs.EFFORT_BEFORE_TRUST or self._is_finite)
+        if not self.is_native:
+            meter.share = costs.STEADY_SHARE if is_steady else 1
+            return
+        meter.share = costs.NATIVE_SHARE if is_steady else costs.STEADY_SHARE
+        is_promising = is_steady and self.store.count - self.store.expanded >= costs.WIDE_QUEUE
+        if self._spent < (costs.NATIVE_HEAD_START if is_promising else costs.NATIVE_TRIAL):
+            meter.left = costs.NATIVE_TRIAL / 4
 
     @cached_property
     def _is_finite(self) -> bool:

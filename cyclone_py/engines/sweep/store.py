@@ -16,6 +16,10 @@ BYTES_PER_EDGE = 8
 _STATES_AT_ONCE = 100
 
 
+class HandOver(Exception):
+    """Machine code has met a state that it cannot expand."""
+
+
 class Options(NamedTuple):
     # A starting state that a run comes back to gets a second number.
     revisits_starts: bool = False
@@ -37,8 +41,6 @@ class Store(ABC):
 
     # For each depth whose states are all known, how many lie within it.
     layer_ends: Sequence[int]
-    # For the index of each transition that has been taken, the first state that took it.
-    first_takers: Mapping[int, int]
     parents: Sequence[int]
     edges: Edges
 
@@ -48,6 +50,10 @@ class Store(ABC):
 
     @abstractmethod
     def state(self, number: int) -> State: ...
+
+    @abstractmethod
+    def first_takers(self) -> Mapping[int, int]:
+        """For the index of each transition that has been taken, the first state that took it."""
 
     @abstractmethod
     def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
@@ -74,18 +80,21 @@ class Store(ABC):
 
 class PythonStore(Store):
     layer_ends: list[int]
-    first_takers: dict[int, int]
     parents: "array[int]"
 
     def __init__(self, stepper: Stepper, options: Options) -> None:
         super().__init__(stepper, options)
-        self.layer_ends, self.first_takers, self.parents = [], {}, array("i")
+        self.layer_ends, self.parents = [], array("i")
         self.edges = Edges(array("q", [0]), array("i"), array("i"))
-        self._states: list[State] = []
+        self.states: list[State] = []
         self._numbers: dict[State, int] = {}
+        self._first_takers: dict[int, int] = {}
 
     def state(self, number: int) -> State:
-        return self._states[number]
+        return self.states[number]
+
+    def first_takers(self) -> Mapping[int, int]:
+        return self._first_takers
 
     def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
         if not self.layer_ends:
@@ -94,7 +103,7 @@ class PythonStore(Store):
         require(self.bytes)
         layer_end, is_useful = self.layer_ends[-1], self.options.is_useful
         for number in range(self.expanded, min(self.expanded + _STATES_AT_ONCE, layer_end)):
-            if is_useful is None or is_useful(self._states[number], len(self.layer_ends) - 1):
+            if is_useful is None or is_useful(self.states[number], len(self.layer_ends) - 1):
                 self._expand(number, meter)
             self.expanded += 1
             if meter.left <= 0:
@@ -103,17 +112,17 @@ class PythonStore(Store):
             self.layer_ends.append(self.count)
 
     def _start(self, meter: Meter) -> None:
-        self._states += dict.fromkeys([step[3] for step in self.stepper.successors(None, meter, ())])
+        self.states += dict.fromkeys([step[3] for step in self.stepper.successors(None, meter, ())])
         self._count_new_states(NO_PARENT)
         if not self.options.revisits_starts:
-            self._numbers.update(zip(self._states, range(self.count)))
+            self._numbers.update(zip(self.states, range(self.count)))
         self.layer_ends.append(self.count)
 
     def _expand(self, number: int, meter: Meter) -> None:
-        states, numbers = self._states, self._numbers
+        states, numbers = self.states, self._numbers
         steps = self.stepper.successors(states[number], meter, numbers)
         for index, _, _, after in steps:
-            self.first_takers.setdefault(index, number)
+            self._first_takers.setdefault(index, number)
             if numbers.setdefault(after, len(states)) == len(states):
                 states.append(after)
         self._count_new_states(number)
@@ -126,7 +135,7 @@ class PythonStore(Store):
             self.bytes += len(steps) * BYTES_PER_EDGE
 
     def _count_new_states(self, parent: int) -> None:
-        if new := len(self._states) - self.count:
+        if new := len(self.states) - self.count:
             self.parents.extend([parent] * new)
             self.count += new
             self.bytes += new * self.stepper.bytes_per_state
