@@ -131,7 +131,7 @@ def test_an_even_root_of_a_negative_number_is_arbitrary():
 
 
 def test_a_forced_sweep_that_cannot_rule_out_faults_shows_no_path():
-    body = "int a[3] = 0, k = 3; start node A {} edge { A -> A select i : int[0,a[k]]; } goal { check for 1 }"
+    body = "int a[3] = 0, k; start node A {} edge { A -> A select i : int[0,a[k]]; } goal { check for 1 }"
     assert (check(body, engine="sweep").verdict, check(body).fault.picks) == ("unknown", {})
 
 
