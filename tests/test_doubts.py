@@ -84,7 +84,7 @@ def test_an_assumed_step_past_the_bound_is_no_doubt():
 def test_a_senders_write_that_the_receiver_filters_is_assumed(command, engine):
     text = graph("""int x = 0; chan c;
       machine S { start final node A {} edge { A -> A sync c!; assign x = 1; } }
-      machine R { start final node A {} final node B { x == 0; x = x; } edge { A -> B sync c?; } }
+      machine R { start final node A {} final node B { x < 1; } edge { A -> B sync c?; } edge { A -> A } }
       invariant zero { x == 0; } goal { check upto 2 }""")
     assert "assumed" in kinds(command(text=text, engine=engine))
 

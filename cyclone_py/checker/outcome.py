@@ -95,7 +95,7 @@ def result_of(model: Model, findings: Sequence[Finding], request: Request) -> Re
         engine=settled.engine.value if settled else None,
         bound=request.bound,
         count=count,
-        paths=paths or (),
+        paths=paths if count else (),
         is_truncated=bool(answered and answered.is_truncated),
         diagnostics=sorted(set(_all(findings, Diagnostic)), key=lambda each: (each.line, each.column, each.code)),
         longer_runs=longer_runs.exist if longer_runs else None,

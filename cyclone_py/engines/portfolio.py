@@ -8,7 +8,7 @@ from math import inf
 from typing import Any, TypeVar
 
 from cyclone_py import limits
-from cyclone_py.budget import Budget, OutOfTime, Undecided
+from cyclone_py.budget import Budget, Undecided
 from cyclone_py.engines import costs
 from cyclone_py.engines.protocol import (
     Answer,
@@ -76,10 +76,6 @@ class Portfolio:
         try:
             self.budget.check()
             return race.next()
-        except OutOfTime:
-            # An interrupt reaches Z3's whole context, so later searches get a new one.
-            self.solver = SolverEngine()
-            raise
         finally:
             self.latest = race.engine
             self.spent += race.spent - spent
