@@ -1,108 +1,118 @@
 """Picks one state to stand for all that differ from it only by renaming scalar values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
-from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from cyclone_py.evaluate.machine import State
-from cyclone_py.model.core import Variable
-from cyclone_py.terms.term import Term
-from cyclone_py.terms.types import Kind, Type
+from cyclone_py.evaluate.choosers import Chooser
+from cyclone_py.evaluate.compiler import Compiler, State
+from cyclone_py.model.core import NOWHERE, Action, Variable
+from cyclone_py.system.core import System
+from cyclone_py.terms.term import Term, variable
+from cyclone_py.terms.types import INT_TYPE, Kind, Type
 
 # For one set: the old value that each new value replaces.
 Order: TypeAlias = tuple[int, ...]
 
-_REMEMBERED_ORDERS = 50_000
 
-
-class Renaming:
-    """Sorts one set's values by what the state says about each.
+class Symmetry:
+    """One scalar set, as terms for a generator. A state's representative has the values sorted by their profiles.
 
     Values that are tied only through other scalar values may stay unsorted. That loses some sharing, never a run.
     """
 
-    def __init__(self, scalars: Type, variables: Sequence[Variable], slots: Mapping[Term, int]) -> None:
-        self.size = scalars.size or 1
-        self._width = len(slots)
-        self._holders = [slots[cell] for each in variables if each.type == scalars for cell in each.cells]
-        self._arrays = [(each, slots[each.cells[0]]) for each in variables if scalars in each.dimensions]
-        self.scalars = scalars
-        self._loose_holders = [
-            slots[cell]
-            for each in variables
-            if each.type == scalars and scalars not in each.dimensions
-            for cell in each.cells
+    def __init__(self, scalars: Type, system: System) -> None:
+        self.scalars, self.size, self._terms = scalars, scalars.size or 1, system.terms
+        variables = [each for each in system.variables if scalars in (each.type, *each.dimensions)]
+        # What the state says about each value.
+        self.profiles = [
+            [term for each in variables for term in self._profile(each, value)] for value in range(self.size)
         ]
-        self._columns: list[Callable[[State], Any]] = []
-        self._own_values: list[Callable[[State], Any]] = []
-        for array, first in self._arrays:
-            choices = [[None] if kind == scalars else range(kind.size or 1) for kind in array.dimensions]
-            for fixed in product(*choices):
-                cells = [
-                    first + _offset(array, [value if i is None else i for i in fixed]) for value in range(self.size)
-                ]
-                (self._own_values if array.type == scalars else self._columns).append(itemgetter(*cells))
-        self._profiles_say_all = all((each.type, *each.dimensions).count(scalars) <= 1 for each in variables)
-        self._movers: dict[Order, Callable[[State], State]] = {}
-        self._identity = tuple(range(self.size))
+        # Whether two values with one profile can swap without changing the state.
+        self.profiles_say_all = all((each.type, *each.dimensions).count(scalars) == 1 for each in variables)
+        # The order, and then the new name of each old value. A buffer's free slot holds the size, and keeps it.
+        self.parameters = tuple(
+            [variable("old", INT_TYPE, NOWHERE, (0, self.size - 1)) for _ in range(2 * self.size)]
+            + [variable("free", INT_TYPE, NOWHERE, (0, self.size))]
+        )
+        self.renaming = Action(writes={cell: value for each in variables for cell, value in self._renamed(each)})
 
-    def _profiles(self, state: State) -> list[tuple[Any, ...]]:
-        """What the state says about each value."""
-        values = self._identity
-        columns = [column(state) for column in self._columns]
-        columns += [[state[slot] != value for value in values] for slot in self._loose_holders]
-        for column in self._own_values:
-            held = column(state)
-            columns += [[held[value] == value for value in values], [held.count(value) for value in values]]
-        return list(zip(*columns)) if columns else [()] * self.size
+    def _profile(self, declared: Variable, value: int) -> list[Term]:
+        terms, own = self._terms, self._terms.const(value)
+        if self.scalars not in declared.dimensions:
+            return [terms.not_(terms.eq(cell, own)) for cell in declared.cells]
+        axes = [[value] if kind == self.scalars else range(kind.size or 1) for kind in declared.dimensions]
+        cells = [_cell_at(declared, index) for index in product(*axes)]
+        if declared.type != self.scalars:
+            return cells
+        mentions = [terms.ite(terms.eq(cell, own), terms.const(1), terms.const(0)) for cell in declared.cells]
+        return [*(terms.eq(cell, own) for cell in cells), terms.add(*mentions)]
+
+    def _renamed(self, declared: Variable) -> list[tuple[Term, Term]]:
+        indices = product(*[range(kind.size or 1) for kind in declared.dimensions])
+        values = [self._source(declared, index, ()) for index in indices]
+        if declared.type == self.scalars:
+            values = [self._terms.lookup(value, *self.parameters[self.size :]) for value in values]
+        return list(zip(declared.cells, values))
+
+    def _source(self, array: Variable, index: Sequence[int], chosen: tuple[int, ...]) -> Term:
+        """What moves to the index, given where it comes from in the first dimensions."""
+        depth = len(chosen)
+        if depth == len(index):
+            return _cell_at(array, chosen)
+        if array.dimensions[depth] != self.scalars:
+            return self._source(array, index, (*chosen, index[depth]))
+        rows = [self._source(array, index, (*chosen, old)) for old in range(self.size)]
+        return self._terms.lookup(self.parameters[index[depth]], *rows)
+
+
+class Renaming:
+    """A symmetry in generated Python."""
+
+    def __init__(self, symmetry: Symmetry, compiler: Compiler) -> None:
+        self.symmetry = symmetry
+        self.identity: Order = tuple(range(symmetry.size))
+        self._read = compiler.terms(tuple([term for profile in symmetry.profiles for term in profile]))
+        self._rename = compiler.action(symmetry.renaming, symmetry.parameters)
+        length = len(symmetry.profiles[0])
+        self._slices = [slice(value * length, (value + 1) * length) for value in self.identity]
+        self._no_choices = Chooser(0)
+
+    def _profiles(self, state: State) -> list[State]:
+        return list(map(self._read(state, (), self._no_choices).__getitem__, self._slices))
 
     def order(self, state: State) -> Order:
-        return tuple(sorted(self._identity, key=self._profiles(state).__getitem__))
+        return tuple(sorted(self.identity, key=self._profiles(state).__getitem__))
 
-    def twins(self, state: State) -> set[int]:
+    def redundant_values(self, state: State) -> set[int]:
         """The values that can swap with the one before without changing the state. Picking one adds nothing."""
-        if not self._profiles_say_all:
+        if not self.symmetry.profiles_say_all:
             return set()
         profiles = self._profiles(state)
-        return {value for value in self._identity[1:] if profiles[value] == profiles[value - 1]}
+        return {value for value in self.identity[1:] if profiles[value] == profiles[value - 1]}
 
     def rename(self, state: State, order: Order) -> State:
-        if order == self._identity:
+        if order == self.identity:
             return state
-        if self._arrays:
-            state = (self._movers.get(order) or self._mover(order))(state)
-        if not self._holders:
-            return state
-        renamed = list(state)
-        for slot in self._holders:
-            renamed[slot] = order.index(state[slot])
-        return tuple(renamed)
-
-    def _mover(self, order: Order) -> Callable[[State], State]:
-        sources = list(range(self._width))
-        for array, first in self._arrays:
-            axes = [order if kind == self.scalars else range(kind.size or 1) for kind in array.dimensions]
-            sources[first : first + len(array.cells)] = [first + _offset(array, index) for index in product(*axes)]
-        mover: Callable[[State], State] = itemgetter(*sources)
-        if len(self._movers) < _REMEMBERED_ORDERS:
-            self._movers[order] = mover
-        return mover
+        new_names = sorted(self.identity, key=order.__getitem__)
+        return self._rename(state, (*order, *new_names, len(order)), self._no_choices)[0][0]
 
 
-def _offset(array: Variable, index: Sequence[int]) -> int:
+def _cell_at(array: Variable, index: Sequence[int]) -> Term:
     offset = 0
     for kind, position in zip(array.dimensions, index):
         offset = offset * (kind.size or 1) + position
-    return offset
+    return array.cells[offset]
 
 
-def renamings(variables: Sequence[Variable], slots: Mapping[Term, int]) -> list[Renaming]:
+def scalar_sets(variables: Sequence[Variable]) -> list[Type]:
+    """Sets that index few arrays come first, since their values are part of the other sets' profiles."""
     kinds = dict.fromkeys(kind for each in variables for kind in (each.type, *each.dimensions))
-    return [Renaming(kind, variables, slots) for kind in kinds if kind.kind is Kind.SCALAR and (kind.size or 1) > 1]
+    sets = [kind for kind in kinds if kind.kind is Kind.SCALAR and (kind.size or 1) > 1]
+    return sorted(sets, key=lambda kind: sum(kind in each.dimensions for each in variables))
 
 
-def representative(all_sets: Sequence[Renaming], state: State) -> State:
-    for renaming in all_sets:
+def representative(renamings: Sequence[Renaming], state: State) -> State:
+    for renaming in renamings:
         state = renaming.rename(state, renaming.order(state))
     return state

@@ -1,0 +1,57 @@
+"""What work costs, in units of effort of about a microsecond, and how turns are shared."""
+
+# About what it costs to load Z3 and build a small formula.
+FIRST_TURN = 130_000
+# A sweep remembers which nodes a tour has seen, so its states double with every node.
+LONGEST_SWEPT_TOUR = 12
+
+# The sweep in Python: to expand a state, for each guard there, for each value of a choice, and for each successor.
+STATE, GUARD, VALUE, SUCCESSOR = 1.5, 0.1, 0.5, 1.5
+# What a successor costs more for each cell, scalar set and value of such a set, Fraction, and bit of its numbers.
+CELL, SCALAR_SET, SCALAR_VALUE, FRACTION, BIT = 0.025, 6, 0.33, 6, 1 / 64
+CHARACTER_COMPILED = 0.25
+# To handle one state in a layer or a set of them, and to keep one step of a run.
+STATE_IN_SET, STEP_KEPT = 0.5, 3
+# The most values that one state's choices may take; and with sampling, in a probe and in covering.
+MOST_VALUES, MOST_PROBE_SAMPLES, MOST_COVER_SAMPLES = 5_000_000, 2_000, 20_000
+# A probe gives up after this much effort, or after so many runs of the right length that are no answer.
+PROBE, PROBE_MISSES = 60_000, 300
+# How many states `cover` looks through for one more transition to add to a run.
+STATES_PER_EXTENSION = 2_000
+# A sweep whose layers grow slowly gets longer turns: at once if it must end, and otherwise after this much effort.
+SLOW_GROWTH, STEADY_SHARE, EFFORT_BEFORE_TRUST = 1.4, 4, 2_000_000
+# Layers of this size that double at each step are forecast so many steps ahead, to give way early.
+LAYER_WORTH_A_FORECAST, STEPS_FORECAST = 500, 6
+# A query with states further than this from its endings is searched apart, so that those can be pruned.
+DISTANCE_WORTH_PRUNING = 2
+
+# What a unit of effort buys of SMT-LIB text, and of the resources that Z3 counts. Spacer does more for each of those.
+SMT_CHARACTERS, SOLVER_RESOURCES, SPACER_RESOURCES = 4, 4, 1.5
+SOLVER_CALL = 100
+# Reading a run from the solver, each step of it, and each arc of a choice of successors.
+SOLVED_RUN, SOLVED_STEP, SOLVED_ARC = 200, 20, 5
+# What may be spent on taking one run of a cover on to further transitions.
+SOLVED_EXTENSION = 300_000
+
+# To follow the edges of one node of the states times an automaton, in Python and in machine code.
+PRODUCT_NODE, NATIVE_PRODUCT_NODE = 3, 0.02
+# A graph is searched for cycles at this size, and again each time that it has grown by this factor.
+FIRST_GRAPH, GRAPH_GROWTH = 1_000, 12
+# For what would only improve an answer about endless runs.
+LIVENESS_EXTRA = 1_000_000
+
+# Loading LLVM and compiling a small system; a system of so many transitions takes twice that. 0 forces machine code.
+NATIVE_START, TRANSITIONS_PER_START = 70_000, 400
+# A queue is taken to stand for so many times its length in states to come.
+QUEUE_FORECAST = 8
+# The sweep in machine code: for a state, each machine in it, a step, each word and scalar value of that, a choice.
+NATIVE_STATE, NATIVE_MACHINE, NATIVE_STEP, NATIVE_WORD = 0.01, 0.004, 0.01, 0.004
+NATIVE_SCALAR_VALUE, NATIVE_VALUE = 0.015, 0.003
+# What machine code may spend on a system before the solvers get a turn: on any, and on one that looks likely to end.
+NATIVE_TRIAL, NATIVE_HEAD_START = 150_000, 2_500_000
+# Such a system has a queue this long, and afterwards gets turns so many times as long as the solvers'.
+WIDE_QUEUE, NATIVE_SHARE = 200, 16
+# More IR than this is compiled without optimisation.
+MOST_LINES_OPTIMISED = 20_000
+# Where machine code gives up on a state's endings, generated Python tests so many.
+STATES_HANDED_OVER = 16
