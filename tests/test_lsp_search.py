@@ -22,6 +22,11 @@ edge { B -> B }
 invariant small { n < 2; }
 invariant positive { n >= 0; }
 goal { check upto 3 }""")
+STUCK = graph("""chan c;
+machine P { start node A {} node B {} edge { A -> B sync c!; } edge { B -> A sync c?; } }
+machine Q { start node A {} node B {} edge { A -> B sync c?; } edge { B -> A sync c?; } }
+property moves { always eventually P at A; }
+goal { check upto 3 }""")
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
@@ -57,6 +62,27 @@ def test_a_fault_is_marked(editor):
     editor.open(COUNTER.replace("int n", "int[0,1] n"))
     assert editor.run("check")["verdict"] == "fault"
     assert "outside int[0,1]" in marks(editor, ERROR)["n"].message
+
+
+def test_prove_marks_each_claim(editor):
+    editor.open(COUNTER)
+    assert editor.run("prove")["outcome"] == "fail"
+    assert list(marks(editor, ERROR)) == ["small"]
+    assert "proved" in marks(editor, NOTE)["positive"].message
+
+
+def test_a_deadlock_marks_who_waits(editor):
+    editor.open(STUCK.replace("property moves", "invariant any { true; } // "))
+    assert editor.run("check")["outcome"] == "fail"
+    assert "deadlock" in marks(editor, ERROR)["G"].message
+    assert set(marks(editor, NOTE)) == {"edge { A -> B sync c!; }", "edge { A -> B sync c?; }"}
+    assert [each.range.start.line for each in editor.diagnostics() if each.severity == WARNING] == [2, 3]
+
+
+def test_a_lasso_marks_its_property(editor):
+    editor.open("option-deadlock = false;" + STUCK)
+    assert editor.run("check")["outcome"] == "fail"
+    assert list(marks(editor, ERROR)) == ["moves"]
 
 
 def test_a_pass_that_was_not_earned_is_not_shown_as_one(editor):
