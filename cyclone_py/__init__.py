@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 from cyclone_py.version import __version__
 
 if TYPE_CHECKING:
-    from cyclone_py.api import Model, Result, check, cover, explain, explore, export, load, prove
+    from cyclone_py.api import Model, Result, check, compare, cover, explain, explore, export, load, prove
     from cyclone_py.diagnostics import Diagnostic, SpecError
     from cyclone_py.results import Path
 
 __all__ = [
-    "Diagnostic", "Model", "Path", "Result", "SpecError", "__version__", "check", "cover", "explain",
-    "explore", "export", "load", "prove",
+    "Diagnostic", "Model", "Path", "Result", "SpecError", "__version__", "check", "compare", "cover",
+    "explain", "explore", "export", "load", "prove",
 ]  # fmt: skip
 
 

@@ -178,6 +178,33 @@ def cover(
     return _run("cover", _Input(spec, text, defines), options, partial(covering.cover, bound=bound))
 
 
+def compare(
+    first: Spec,
+    second: Spec,
+    *,
+    variables: Sequence[str] = (),
+    at: Sequence[str] = (),
+    defines: Defines | None = None,
+    bound: int | None = None,
+    timeout: float | None = PROVE_SECONDS,
+    memory: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Result:
+    """Say whether two specs show the same sequences of the variables at the nodes, with repeats ignored."""
+    from cyclone_py.checker import comparison
+
+    _Options(bound=bound, timeout=timeout, memory=memory).validate()
+    budget, jobs = Budget(timeout), []
+    for spec in (first, second):
+        try:
+            model = load(spec, defines=defines).core._replace(invariants=(), properties=())
+        except SpecError as error:
+            return Result(_name_of(spec), "error", "error", diagnostics=error.diagnostics, command="compare")
+        jobs.append(Job(model, budget, None, memory or limits.MEMORY, on_progress))
+    found, shown = comparison.compare(jobs[0], jobs[1], comparison.Lens(variables, at), bound)
+    return Result(**vars(replace(found, command="compare")), model=Model(shown))
+
+
 def export(
     spec: Spec | None = None,
     *,

@@ -12,7 +12,7 @@ from cyclone_py.source import Excerpt
 
 Verdict: TypeAlias = Literal["found", "none", "fault", "unknown", "error"] | None
 Outcome: TypeAlias = Literal["pass", "fail", "inconclusive", "error"]
-Command: TypeAlias = Literal["check", "prove", "explain", "cover", "explore"]
+Command: TypeAlias = Literal["check", "prove", "explain", "cover", "explore", "compare"]
 
 
 class Irrational:
@@ -234,6 +234,18 @@ class Exploration(NamedTuple):
     dead_ends: int
 
 
+@unlimited_repr
+class Comparison(NamedTuple):
+    """What `compare` looked at. With a difference: which of the files has the run, and the values that it shows."""
+
+    files: Sequence[str]
+    variables: Sequence[str]
+    nodes: Sequence[str]
+    every_length: bool = False
+    only_in: int | None = None
+    sequence: Sequence[Values] = ()
+
+
 class Culprit(NamedTuple):
     kind: str  # condition, assert, guard, constraint, where, select or loop
     text: str
@@ -297,6 +309,7 @@ class Result:
     # With the verdict `unknown`.
     progress: Progress | None = None
     exploration: Exploration | None = None
+    comparison: Comparison | None = None
     defines: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -6,6 +6,7 @@ from cyclone_py.diagnostics import Diagnostic
 from cyclone_py.engines.protocol import Answer, EngineName, Unknown
 from cyclone_py.results import (
     ClaimResult,
+    Comparison,
     Consistency,
     Coverage,
     Doubt,
@@ -74,6 +75,7 @@ Finding: TypeAlias = (
     | Explanation
     | Coverage
     | Exploration
+    | Comparison
 )
 
 

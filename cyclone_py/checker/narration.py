@@ -126,11 +126,11 @@ class Narrator:
         return Path(places, picks, class_size=class_size(self._scalar_picks(steps)) if with_class_size else None)
 
     def _picked(self, label: PickLabel) -> Value:
-        _, kind, type_name, value = label
+        _, kind, type_name, _ = label
+        value: int | str = label[3]
         if kind is Kind.SCALAR:
-            return self._scalar_sets[type_name].label(value)
-        shown: Value = value
-        return bool(shown) if kind is Kind.BOOL else shown
+            return self._scalar_sets[type_name].label(int(value))
+        return bool(value) if kind is Kind.BOOL else value
 
     def _scalar_picks(self, steps: Sequence[StepLabel]) -> Iterator[tuple[Type, int]]:
         instances = scalar_instances(self.model.machines, self.model.variables)

@@ -10,6 +10,7 @@ from cyclone_py.model.core import Claim, Model, Property
 from cyclone_py.results import (
     ClaimResult,
     Command,
+    Comparison,
     Consistency,
     Coverage,
     Doubt,
@@ -108,6 +109,7 @@ def result_of(model: Model, findings: Sequence[Finding], request: Request) -> Re
         explanation=_last(findings, Explanation),
         coverage=_last(findings, Coverage),
         exploration=_last(findings, Exploration),
+        comparison=_last(findings, Comparison),
         defines=dict(model.defines),
     )
 

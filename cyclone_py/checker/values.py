@@ -1,6 +1,7 @@
 """The values of cells and choices, as the user writes them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import Any
@@ -26,6 +27,14 @@ def public(kind: Type, value: Any) -> Value:
 
 def named(unknowns: Sequence[Term], inputs: Assignment) -> dict[str, Value]:
     return {each.value.name: public(each.value.type, inputs.get(each, default_value(each))) for each in unknowns}
+
+
+def picked(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    """With nothing wanted, all. `P` stands for all of P's parts, and `P.x` for the x of each instance."""
+    if not wanted:
+        return list(names)
+    pattern = "|".join(re.escape(each).replace(r"\.", r"(?:\[[^]]*\])?\.") for each in wanted)
+    return [name for name in names if re.match(rf"(?:{pattern})(?!\w)", name)]
 
 
 def free_starts(model: Model) -> dict[Term, Term]:

@@ -15,12 +15,14 @@ COMMANDS = {
     "explore": "count the reachable states, steps and dead ends",
     "explain": "say which lines rule out the path that was asked for",
     "cover": "give a few paths that take every edge that can be taken",
+    "compare": "say whether two specs show the same sequences of values",
     "simulate": "step through a model, or replay a saved path",
     "test": "hold many specs to an instructor's checks",
     "draw": "draw the graph and its witness as DOT, SVG or one HTML page",
     "export": "write the unrolled query as SMT-LIB 2",
     "lsp": "serve an editor, on standard input and output",
 }
+_FILE_COUNTS = {"simulate": 1, "draw": 1, "export": 1, "compare": 2}
 _STATUSES = "exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, 70 our own bug, 130 Ctrl-C"
 
 
@@ -63,10 +65,12 @@ def _one_of(choices: str, help_text: str, default: str | None = None) -> dict[st
 
 
 _SEARCHES = "check prove explore explain cover"
-_SECONDS_HELP = "seconds for each file; 0 is no limit (default: 60 for prove, 10 for test and draw, else none)"
+_SECONDS_HELP = (
+    "seconds for each file; 0 is no limit (default: 60 for prove and compare, 10 for test and draw, else none)"
+)
 # (names, the commands that take the option, its settings)
 _OPTIONS = [
-    ("--json", _SEARCHES, _flag("print one JSON object for each file")),
+    ("--json", f"{_SEARCHES} compare", _flag("print one JSON object for each file")),
     (
         "-D --define",
         " ".join(COMMANDS),
@@ -76,24 +80,30 @@ _OPTIONS = [
     ("--engine", "check prove cover", _one_of("auto smt sweep", "force Z3 or the sweep over concrete states", "auto")),
     (
         "--bound",
-        "check explain cover draw export",
+        "check explain cover compare draw export",
         _valued("K", "use every length up to K, in place of the goal's", _number(int, 1, limits.LENGTH)),
     ),
-    ("--timeout", f"{_SEARCHES} test draw", _valued("S", _SECONDS_HELP, _number(float, 0, 10**6))),
+    ("--timeout", f"{_SEARCHES} compare test draw", _valued("S", _SECONDS_HELP, _number(float, 0, 10**6))),
     (
         "--memory",
-        _SEARCHES,
+        f"{_SEARCHES} compare",
         _valued("MB", f"memory for each search's states (default: {limits.MEMORY})", _number(int, 1, 10**7)),
     ),
     ("--limit", "check draw", _valued("N", "list at most N paths", _number(int, 1, 10**18))),
     ("--count", "check", _flag("count the goal's paths without listing them")),
     ("--symmetry", "check", _flag("list or count one path of each class of renamed scalar values")),
     ("--values", "check", _flag("give the values along each path that enumerate lists")),
-    ("--show", f"{_SEARCHES} simulate", _names("show only these variables, arrays, records or machines in tables")),
+    (
+        "--show",
+        f"{_SEARCHES} compare simulate",
+        _names("show only these variables, arrays, records or machines in tables"),
+    ),
     ("--expect", "check", _one_of("found none", "the verdict that counts as a pass")),
     ("--goal-only", "check", _flag("answer the goal as written, and do not test what a pass is worth")),
     ("--strict", "check prove test", _flag("make a pass with warnings inconclusive")),
     ("--jobs", f"{_SEARCHES} test", _valued("N", "files at once (default: one for each core)", _number(int, 1, 1024))),
+    ("--variables", "compare", _names("compare only these variables (default: all that both specs have)")),
+    ("--at", "compare", _names("compare only at these nodes (default: in every state)")),
     ("--checks", "test", _valued("FILE", "the instructor's checks; without them, each '// expect:' comment counts")),
     ("--format", "test", _one_of("table csv junit", "default: by the ending of -o (.csv, .xml), else table")),
     ("--memory", "test", _valued("MB", "memory for each submission (default: 1024)", _number(int, 128, 10**7), 1024)),
@@ -127,12 +137,12 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.add_argument("--stdio", action="store_true", help="changes nothing; some editors pass it")
         parser.set_defaults(command=command, color=None)
         return parser.parse_args(argv[first + 1 :])
-    takes_many = command not in ("simulate", "draw", "export")
+    count = _FILE_COUNTS.get(command)
     parser.add_argument(
         "files",
-        nargs="+" if takes_many else 1,
+        nargs=count or "+",
         metavar="FILE",
-        help="a spec" + ", a folder of .cyc and .cyclone files," * takes_many + " or - for standard input",
+        help=f"a spec{'' if count else ', a folder of .cyc and .cyclone files,'} or - for standard input",
     )
     for names, commands, settings in _OPTIONS:
         if command in commands.split():

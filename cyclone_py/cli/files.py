@@ -8,9 +8,8 @@ from contextlib import suppress
 from typing import TextIO
 
 from cyclone_py import api
-from cyclone_py.checker.values import channel_names
+from cyclone_py.checker.values import channel_names, picked
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError, did_you_mean
-from cyclone_py.report.values import picked
 from cyclone_py.source import Source
 
 SPEC_ENDINGS = (".cyc", ".cyclone")

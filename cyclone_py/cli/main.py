@@ -6,7 +6,14 @@ from importlib import import_module
 
 from cyclone_py.cli.arguments import parse_arguments
 
-_MODULES = {"simulate": "simulate", "test": "grade", "draw": "render", "export": "render", "lsp": "serve"}
+_MODULES = {
+    "compare": "compare",
+    "simulate": "simulate",
+    "test": "grade",
+    "draw": "render",
+    "export": "render",
+    "lsp": "serve",
+}
 
 
 def main(argv: Sequence[str]) -> int:

@@ -209,6 +209,15 @@ def _where_they_apply(result: Result) -> Form:
         form |= {"proved": result.proved, "proof": _proof(result.proof), "claims": list(map(_claim, result.claims))}
     if result.exploration:
         form |= result.exploration._asdict()
+    if compared := result.comparison:
+        form["comparison"] = {
+            "files": list(compared.files),
+            "variables": list(compared.variables),
+            "nodes": list(compared.nodes),
+            "every_length": compared.every_length,
+            "only_in": compared.only_in,
+            "sequence": [_values(each) for each in compared.sequence],
+        }
     if result.explanation:
         form["explanation"] = _explanation(result.explanation)
     if cover := result.coverage:

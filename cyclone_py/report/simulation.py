@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from cyclone_py.checker.saved import Rerun
 from cyclone_py.checker.saved_file import Saved
 from cyclone_py.checker.simulation import Choice, Simulation
+from cyclone_py.checker.values import picked
 from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Block, Line, line
 from cyclone_py.report.table import Layout, state_lines
-from cyclone_py.report.values import ValueWriter, changed, move_text, picked
+from cyclone_py.report.values import ValueWriter, changed, move_text
 from cyclone_py.report.witness import breach_text, fault_text, path_details
 from cyclone_py.results import Fault, Move
 

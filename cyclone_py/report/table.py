@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from cyclone_py.checker.values import picked
 from cyclone_py.model.core import Model
 from cyclone_py.report.lines import BAD, CHANGED, FAINT, UNSURE, Block, Line, Piece, Table, line, wrapped
-from cyclone_py.report.values import ValueWriter, changes, crossing, is_repeat, message_text, picked, via
+from cyclone_py.report.values import ValueWriter, changes, crossing, is_repeat, message_text, via
 from cyclone_py.results import Path, Values
 
 DEFAULT_WIDTH = 120

@@ -6,6 +6,7 @@ from typing import assert_never
 from cyclone_py.model.core import GoalMode, Model
 from cyclone_py.numerals import digits
 from cyclone_py.report.claims import counterexamples, lessons, progress_text, proof_lines, summary_lines
+from cyclone_py.report.comparison import comparison_lines
 from cyclone_py.report.lines import (
     BAD,
     FAINT,
@@ -79,6 +80,8 @@ class _Writer:
                 return self.coverage()
             case "explore":
                 return self.exploration()
+            case "compare":
+                return comparison_lines(result, self.layout)
             case _:
                 assert_never(result.command)
 
@@ -98,6 +101,8 @@ class _Writer:
         finding = f"no {self.noun.lower()} has"
         if result.command == "explore":
             finding = "every state was visited that takes"
+        elif result.command == "compare":
+            finding = "no difference shows in runs of"
         known = progress_text(result.progress, finding)
         if known and not any(claim.progress for claim in result.claims):
             yield line(f"So far: {known}.")

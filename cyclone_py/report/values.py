@@ -1,7 +1,6 @@
 """How values and steps are written."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 
 from cyclone_py.model.core import Model
@@ -116,11 +115,3 @@ def changed(before: Values, now: Values) -> Values:
 
 def changes(path: Path, step: int) -> Values:
     return changed(path.values[step - 1], path.values[step]) if step else path.values[0]
-
-
-def picked(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
-    """With nothing wanted, all. `P` stands for all of P's parts, and `P.x` for the x of each instance."""
-    if not wanted:
-        return list(names)
-    pattern = "|".join(re.escape(each).replace(r"\.", r"(?:\[[^]]*\])?\.") for each in wanted)
-    return [name for name in names if re.match(rf"(?:{pattern})(?!\w)", name)]
