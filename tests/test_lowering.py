@@ -226,6 +226,32 @@ def test_only_an_even_root_of_a_negative_number_is_arbitrary(declared, exponent,
     assert check(body + " goal { assert r == 7.0; check for 1 }").verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("statement", "is_defined"),
+    [
+        ("x = 1 / n;", False),
+        ("x /= n;", False),
+        ("x = 1 % (n + 1);", True),
+        ("n != 0 && 1 / n > 0;", True),
+        ("n == 0 || 1 % n > 0;", True),
+        ("n != 0 => 1 / n > 0;", True),
+        ("1 / n > 0 && n != 0;", False),
+        ("x = n == 0 ? 0 : 1 / n;", True),
+        ("if (n != 0) x = 1 / n;", True),
+        ("r = n ** n;", False),
+        ("r = n ** -1;", False),
+        ("r = (n - 1) ** 0.5;", False),
+        ("r = (n - 1) ** n;", True),
+        ("w = n;", False),
+    ],
+)
+def test_a_division_is_checked_as_lazily_as_an_index(statement, is_defined):
+    model = load(f"int n, x; real r; int w = 1 where 6 / w > 0; start node A {{ {statement} }}")
+    at_zero = Interpreter(dict.fromkeys(model.starting, 0))
+    checks = [each for each in model.nodes[0].body.checks if each.kind is CheckKind.DEFINED]
+    assert all(at_zero.value(each.holds) for each in checks) == is_defined
+
+
 def test_a_condition_that_guards_repeat_keeps_its_own_checks_and_names():
     model = load(
         "int i, a[2]; start node A {} edge { A -> A where false && a[i] > 0; } edge { A -> A where a[i] > 0; }"
@@ -278,3 +304,11 @@ def test_a_define_replaces_a_constant(defines, values):
 def test_a_define_that_does_not_fit_is_refused(name, value, mention):
     error = refusal(CONSTANTS, **{name: value})
     assert error.code == "E017" and error.message.startswith(f"-D {name}=") and mention in error.message
+
+
+@pytest.mark.parametrize("fields", ["sync c[0]!(id(2 ** k));", "sync c[id(2 ** k)]!(0);"])
+@pytest.mark.parametrize(("k", "verdict"), [(-1, "none"), (0, "found")])
+def test_a_fraction_in_a_sync_gives_no_step(fields, k, verdict):
+    declared = f"int k = {k}; chan c[2](int); function id: int (n: int) {{ return n; }}"
+    receiver = machine("select i : int[0,1]; sync c[i]?(v);", name="R")
+    assert check(declared + machine(fields) + receiver + "goal { check for 1 }").verdict == verdict
