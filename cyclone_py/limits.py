@@ -3,7 +3,7 @@
 FILE_BYTES = 4_000_000
 NESTING = 200
 LENGTH = 1_000_000
-# Copies made by calls, `for`, quantifiers, arrays and edge closures.
+# Copies made by calls, `for`, quantifiers, arrays, instances, buffers and edge closures.
 EXPANSION = 500_000
 # In all machines together.
 INSTANCES = 1_000
