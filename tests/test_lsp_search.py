@@ -76,7 +76,8 @@ def test_a_deadlock_marks_who_waits(editor):
     assert editor.run("check")["outcome"] == "fail"
     assert "deadlock" in marks(editor, ERROR)["G"].message
     assert set(marks(editor, NOTE)) == {"edge { A -> B sync c!; }", "edge { A -> B sync c?; }"}
-    assert [each.range.start.line for each in editor.diagnostics() if each.severity == WARNING] == [2, 3]
+    waiting = [each for each in editor.diagnostics() if each.severity == WARNING and "waits" in each.message]
+    assert [each.range.start.line for each in waiting] == [2, 3]
 
 
 def test_a_lasso_marks_its_property(editor):

@@ -129,7 +129,8 @@ class Narrator:
         _, kind, type_name, _ = label
         value: int | str = label[3]
         if kind is Kind.SCALAR:
-            return self._scalar_sets[type_name].label(int(value))
+            scalars: Type = self._scalar_sets[type_name]
+            return scalars.label(int(value))
         return bool(value) if kind is Kind.BOOL else value
 
     def _scalar_picks(self, steps: Sequence[StepLabel]) -> Iterator[tuple[Type, int]]:
