@@ -1,13 +1,14 @@
 """`check`: the verdict on a goal, and the further searches that decide what it is worth."""
 
 from collections.abc import Callable, Generator, Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from cyclone_py.budget import OutOfTime, Undecided
+from cyclone_py.budget import Undecided
 from cyclone_py.checker.advice import Advice
 from cyclone_py.checker.consistency import check_consistency
 from cyclone_py.checker.doubts import Doubts
-from cyclone_py.checker.findings import Answered, EarlyBreach, Finding, NoGoal, Stopped, Tested, unfinished
+from cyclone_py.checker.findings import Answered, EarlyBreach, Finding, NoGoal, Stopped, Tested, is_late, unfinished
 from cyclone_py.checker.hazards import Hit, fault_findings, find_fault
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.outcome import Request
@@ -61,7 +62,7 @@ class _Check:
         if isinstance(fault, Hit):
             yield from fault_findings(job, fault)
             return
-        if isinstance(fault, Unknown) and self.portfolio.choice is EngineName.SWEEP and not _is_late(fault):
+        if isinstance(fault, Unknown) and self.portfolio.choice is EngineName.SWEEP and not is_late(fault):
             yield Stopped(fault)
             return
         breach = self._breach()
@@ -69,29 +70,29 @@ class _Check:
         if unknown:
             yield Stopped(unknown, self.count)
             return
-        answered = Answered(self.count, self.portfolio.latest, self.is_truncated)
-        if _is_late(fault):
-            yield from (answered, unfinished("faults", Unknown(OutOfTime()))) if job.budget.seconds_left <= 0 else ()
+        yield Answered(self.count, self.portfolio.latest, self.is_truncated)
+        if is_late(fault):
             fault = find_fault(job, self.goal.lengths)
         if isinstance(fault, Hit):
             yield from fault_findings(job, fault)
             return
-        yield answered
         if isinstance(fault, Unknown):
             yield unfinished("faults", fault)
         yield from self._tests(breach)
 
-    def _breach_query(self) -> Query:
+    @cached_property
+    def wider(self) -> Witnesses:
+        """For the goal with any node as its target."""
+        job, model = self.job, self.model
         if self.selects_runs:
-            return self.job.query(goal_question(self.model)._replace(ends_at_target=False))
-        return self.job.breach_query(self.model.invariants)
+            return Witnesses(model, job.query(goal_question(model)._replace(ends_at_target=False)), model.invariants)
+        return Witnesses(model, job.breach_query(model.invariants), model.invariants)
 
     def _breach(self) -> Answer | None:
         """The wider query contains the written one, so on a safe model it is the only search."""
         if not self.model.invariants or self.settings.goal_only or self.settings.expect == "found":
             return None
         self.job.budget.stage = "looking for a counterexample"
-        self.wider = Witnesses(self.model, self._breach_query(), self.model.invariants)
         # When the goal allows every length, its own search could be no quicker.
         with self.job.budget.share(1 if isinstance(self.goal.lengths, range) else 0.5):
             return self.portfolio.first(self.wider.query, range(self.bound + 1))
@@ -184,14 +185,16 @@ class _Check:
             yield Tested()
             return
         is_none, is_pass = not self.count, bool(self.count) == self.request.wants_path
-        if is_none and is_pass and _is_late(breach):
+        if not (is_none and is_pass):
+            breach = None
+        elif is_late(breach):
             breach = self.portfolio.first(self.wider.query, range(self.bound + 1))
-        is_breached = is_none and is_pass and isinstance(breach, Found)
-        if is_breached and isinstance(breach, Found):
+        is_breached = isinstance(breach, Found)
+        if isinstance(breach, Found):
             yield EarlyBreach(self.wider.path(breach.run), self.selects_runs)
             yield from self.wider.warnings
         elif is_pass:
-            if is_none and isinstance(breach, Unknown):
+            if isinstance(breach, Unknown):
                 yield unfinished("early breaches", breach)
             yield from Doubts(self.job, self.goal.lengths).search(found_none=is_none)
         yield Tested()
@@ -199,10 +202,6 @@ class _Check:
         yield from advice.warnings(is_thorough=is_none and not is_breached)
         if is_none and is_pass and not is_breached:
             yield from advice.longer_runs()
-
-
-def _is_late(answer: object) -> bool:
-    return isinstance(answer, Unknown) and isinstance(answer.cause, OutOfTime)
 
 
 def _as_answer(witnesses: Witnesses, run: Run) -> Run | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import assert_never
 
 from cyclone_py import limits
 from cyclone_py.checker.findings import Answered, Finding, NoGoal, Stopped, Tested
@@ -83,8 +84,8 @@ def _shrinking_blame(
     source, switches = job.model.source, dict[tuple[CheckKind, Span], Term]()
 
     def in_force(check: Check) -> Term:
-        kind = CheckKind.WHERE if check.kind is CheckKind.DOMAIN else check.kind
-        if kind not in kinds:
+        kind = _blamed_as(check.kind)
+        if kind is None or kind not in kinds:
             # No run faults, and a guard that prevents a fault should get the blame in its place.
             return FALSE if kind in dropped or check.is_fault else TRUE
         return switches.setdefault((kind, check.span), variable("line", BOOL_TYPE, check.span))
@@ -95,6 +96,21 @@ def _shrinking_blame(
     for core in job.portfolio.shrinking_cores(query._replace(system=system), goal.lengths):
         blamed = sorted((span, kind) for kind, span in keys if switches[kind, span] in core)
         yield [Culprit(kind.value, source.quote(span), source.excerpt(span)) for span, kind in blamed]
+
+
+def _blamed_as(kind: CheckKind) -> CheckKind | None:
+    """None for a check that is no line of the user's."""
+    match kind:
+        case CheckKind.WHERE | CheckKind.DOMAIN:
+            return CheckKind.WHERE
+        case CheckKind.GUARD | CheckKind.CONSTRAINT | CheckKind.ASSERT | CheckKind.CONDITION:
+            return kind
+        case CheckKind.SELECT | CheckKind.LOOP:
+            return kind
+        case CheckKind.ELSE | CheckKind.RULE | CheckKind.RANGE | CheckKind.INDEX | CheckKind.DEFINED:
+            return None
+        case _:
+            assert_never(kind)
 
 
 def _without_ranges(query: Query) -> Query:

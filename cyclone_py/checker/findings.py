@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, TypeAlias
 
+from cyclone_py.budget import OutOfTime
 from cyclone_py.diagnostics import Diagnostic
 from cyclone_py.engines.protocol import Answer, EngineName, Unknown
 from cyclone_py.results import (
@@ -84,6 +85,11 @@ class Decision(NamedTuple):
 
     answer: Answer
     path: Path | None = None
+
+
+def is_late(answer: object) -> bool:
+    """It ran out of its share of the time, so it may be worth taking up again."""
+    return isinstance(answer, Unknown) and isinstance(answer.cause, OutOfTime)
 
 
 def unfinished(subject: str, why: Unknown) -> Doubt:

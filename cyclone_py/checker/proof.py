@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from cyclone_py.budget import OutOfTime, Undecided
+from cyclone_py.budget import Undecided
 from cyclone_py.checker.advice import Advice
 from cyclone_py.checker.doubts import Doubts
-from cyclone_py.checker.findings import Answered, Decision, Finding, Stopped, Tested, unfinished
+from cyclone_py.checker.findings import Answered, Decision, Finding, Stopped, Tested, is_late, unfinished
 from cyclone_py.checker.hazards import HazardSearch, Hit, fault_findings
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.lemmas import proof_of
@@ -40,8 +40,7 @@ class _Proof:
         if not isinstance(fault, Hit):
             yield from self._invariants()
             yield from self._properties()
-        if isinstance(fault, Unknown) and isinstance(fault.cause, OutOfTime) and job.budget.seconds_left > 0:
-            yield from self._conclusion(fault) if self._broken() else ()
+        if is_late(fault) and job.budget.seconds_left > 0:
             fault = faults.search()
         if isinstance(fault, Hit):
             yield from fault_findings(job, fault)

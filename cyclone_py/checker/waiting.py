@@ -1,6 +1,7 @@
 """Says what each machine waits for in a state from which there is no step."""
 
 from collections.abc import Callable, Sequence
+from typing import assert_never
 
 from cyclone_py.checker.values import channel_names
 from cyclone_py.model.core import Action, Check, CheckKind, Model
@@ -47,11 +48,17 @@ def _first_impassable(model: Model, replay: Replay, state: State, action: Action
 
 
 def _obstacle(model: Model, check: Check) -> str:
-    if check.kind is CheckKind.GUARD:
-        return f"waits for {model.source.quote(check.span, 60)}"
-    if check.kind in (CheckKind.CONSTRAINT, CheckKind.WHERE, CheckKind.DOMAIN):
-        return f"cannot get past {model.source.quote(check.span, 60)}"
-    return f"cannot take this edge: {check.subject}"
+    match check.kind:
+        case CheckKind.GUARD:
+            return f"waits for {model.source.quote(check.span, 60)}"
+        case CheckKind.CONSTRAINT | CheckKind.WHERE | CheckKind.DOMAIN | CheckKind.ASSERT | CheckKind.CONDITION:
+            return f"cannot get past {model.source.quote(check.span, 60)}"
+        case CheckKind.SELECT | CheckKind.LOOP | CheckKind.ELSE | CheckKind.RULE:
+            return f"cannot take this edge: {check.subject}"
+        case CheckKind.RANGE | CheckKind.INDEX | CheckKind.DEFINED:
+            return f"would fault at {model.source.quote(check.span, 60)}"
+        case _:
+            assert_never(check.kind)
 
 
 def _channel_reason(model: Model, replay: Replay, state: State, end: End) -> str:

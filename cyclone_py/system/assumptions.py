@@ -1,6 +1,6 @@
 """The query whose answers show that a claim is assumed: a filter throws away a step that would break it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from cyclone_py.model.core import Action, Check, CheckKind, ClaimMode, in_sequence
 from cyclone_py.system.core import Ending, Transition
@@ -19,10 +19,6 @@ class Filtered(NamedTuple):
     ending: Ending
 
 
-def is_filter(check: Check) -> bool:
-    return check.kind is CheckKind.WHERE or (check.kind is CheckKind.CONSTRAINT and check.follows_write)
-
-
 class Assumptions:
     """An ending's key is its place in `filtered`."""
 
@@ -39,7 +35,7 @@ class Assumptions:
         self._analysed: dict[tuple[object, ...], tuple[list[Check], Action, Action]] = {}
         self.filtered: list[Filtered] = []
         for transition in transitions.all if self.invariants else ():
-            if self._always or any(map(is_filter, transition.effect.checks)):
+            if self._always or any(map(self._is_filter, transition.effect.checks)):
                 self._add(transition)
 
     def _add(self, transition: Transition) -> None:
@@ -64,9 +60,19 @@ class Assumptions:
         return filters, unfiltered, Action(breaking.choices, breaking.checks)
 
     def _is_filter(self, check: Check) -> bool:
-        if check.kind is CheckKind.ASSERT:
-            return check.span in self._always and check.follows_write
-        return is_filter(check)
+        match check.kind:
+            case CheckKind.WHERE:
+                return True
+            case CheckKind.CONSTRAINT:
+                return check.follows_write
+            case CheckKind.ASSERT:
+                return check.follows_write and check.span in self._always
+            case CheckKind.GUARD | CheckKind.CONDITION | CheckKind.DOMAIN | CheckKind.SELECT | CheckKind.LOOP:
+                return False
+            case CheckKind.ELSE | CheckKind.RULE | CheckKind.RANGE | CheckKind.INDEX | CheckKind.DEFINED:
+                return False
+            case _:
+                assert_never(check.kind)
 
     def _breach(self) -> Term:
         terms = self.terms
