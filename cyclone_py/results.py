@@ -152,7 +152,7 @@ class Consistency(NamedTuple):
 
 
 class Proof(NamedTuple):
-    method: Literal["exhaustive search", "k-induction", "Spacer", "guessed invariants"]
+    method: Literal["exhaustive search", "k-induction", "Spacer", "guessed invariants", "predicate abstraction"]
     detail: str
     # Invariant declarations that, with the spec's own, are inductive.
     strengthening: Sequence[str] = ()

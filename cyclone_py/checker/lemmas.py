@@ -24,6 +24,8 @@ def proof_of(model: Model, proofs: Sequence[Proved]) -> Proof:
             return Proof("Spacer", checked, lemmas)
         case Method.GUESSING:
             return Proof("guessed invariants", checked, lemmas)
+        case Method.ABSTRACTION:
+            return Proof("predicate abstraction", f"all {first.size:,} abstract states", lemmas)
         case _:
             assert_never(first.method)
 

@@ -10,14 +10,13 @@ from cyclone_py.budget import Inapplicable, Meter, OutOfEffort, Undecided
 from cyclone_py.engines import costs
 from cyclone_py.engines.cycles.search import CycleSearch, Subject, Wanted
 from cyclone_py.engines.portfolio import Portfolio
-from cyclone_py.engines.protocol import Answer, EngineName, Entrant, Found, Proved, Search, Unknown
-from cyclone_py.engines.sweep.graph import SweptGraph
+from cyclone_py.engines.protocol import Answer, EngineName, Entrant, Found, Method, Proved, Search, StateGraph, Unknown
 from cyclone_py.system.core import Ending, Query, System
 from cyclone_py.system.questions import rule
 from cyclone_py.temporal.automaton import AutomatonTooLarge, atoms_of
 from cyclone_py.temporal.fairness import Duty
 from cyclone_py.temporal.normal import Normal
-from cyclone_py.temporal.progress import closing_for_proofs, unbounded_cells
+from cyclone_py.temporal.progress import closing_for_proofs, comparisons, unbounded_cells
 from cyclone_py.temporal.queries import Closing, lasso_query, prefix_query
 from cyclone_py.terms.term import FALSE, Term
 
@@ -39,7 +38,7 @@ class Liveness:
         self._changing = [each.location for each in system.machines] + [cell for cell in visible if cell in written]
         self._whole = replace(system, observed=self._changing)
         # Only the latest is kept. Properties that read the same cells share it.
-        self._graphs: dict[System, SweptGraph] = {}
+        self._graphs: dict[System, StateGraph] = {}
 
     def within(self, cases: Sequence[Normal], bound: int) -> Answer:
         """A run that is not called shortest says only that there may be one, which `bounded_query` can settle."""
@@ -88,10 +87,12 @@ class Liveness:
         sliced = self._sliced(cases)
         closing = closing_for_proofs(sliced)
         proofs = self._by_z3(self._lassos(cases, closing), None)
+        abstraction = Entrant(EngineName.SMT, lambda: self._abstract_search(Wanted(cases, self._duties)))
         if not closing.distances:
-            return proofs
+            # With finitely many states, the sweep lists the same graph far sooner.
+            return proofs if self._portfolio.choice is None else [abstraction, *proofs]
         lassos = self._by_z3(self._lassos(cases, Closing(sliced.system.cells)), None)
-        return [*_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
+        return [abstraction, *_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
 
     def _by_z3(self, query: Query, lengths: Sequence[int] | None) -> list[Entrant[Answer]]:
         return [each for each in self._portfolio.entrants(query, lengths) if each.engine is EngineName.SMT]
@@ -105,11 +106,23 @@ class Liveness:
         endings = [Ending(key, (), rule(term)) for key, term in enumerate(self._read(cases))]
         return self._portfolio.simplified(Query(system or self._system, endings))
 
+    def _readings(self, cases: Sequence[Normal], sliced: Query) -> dict[Term, Term]:
+        read, terms = self._read(cases), self._system.terms
+        return dict.fromkeys(read, FALSE) | {
+            read[each.key]: terms.and_(*each.test.conditions) for each in sliced.endings
+        }
+
+    def _abstract_search(self, wanted: Wanted) -> Search[Answer]:
+        query = self._sliced(wanted.cases)
+        readings = self._readings(wanted.cases, query)
+        predicates = [*readings.values(), *comparisons(query, unbounded_cells(query))]
+        graph = self._portfolio.solver.load().abstraction(query.system, predicates)
+        subject = Subject(query.system, readings, Method.ABSTRACTION)
+        return CycleSearch(graph, subject, wanted, self._portfolio.sweep.memory)
+
     def _cycle_search(self, wanted: Wanted, given: System | None) -> Search[Answer]:
-        query, read, sweep = self._sliced(wanted.cases, given), self._read(wanted.cases), self._portfolio.sweep
-        system = query.system
-        readings = dict.fromkeys(read, FALSE)
-        readings |= {read[each.key]: system.terms.and_(*each.test.conditions) for each in query.endings}
+        query, sweep = self._sliced(wanted.cases, given), self._portfolio.sweep
+        system, readings = query.system, self._readings(wanted.cases, query)
         if system not in self._graphs:
             self._graphs = {system: sweep.graph(system)}
         return CycleSearch(self._graphs[system], Subject(system, readings), wanted, sweep.memory)

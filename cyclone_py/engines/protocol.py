@@ -1,6 +1,6 @@
 """What an engine is asked, and what it answers."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, MutableSequence, Sequence
 from enum import Enum, StrEnum, auto
 from math import inf
 from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
@@ -23,6 +23,7 @@ class Method(Enum):
     INDUCTION = auto()
     SPACER = auto()
     GUESSING = auto()
+    ABSTRACTION = auto()
 
 
 class Found(NamedTuple):
@@ -84,6 +85,32 @@ class Trial(NamedTuple):
     """`core` is a part of the switches on trial that leaves no run, or None if they all allow one."""
 
     core: Sequence[Term] | None
+
+
+class StateGraph(Protocol):
+    """The `count` states found so far, in breadth-first order, of which the first `starts` begin runs.
+
+    The first `expanded` have their edges: those of state s lie from `offsets[s]` to `offsets[s + 1]`, each with its
+    target and its index in the system's transitions. A dead end has one to itself, by transition -1.
+    """
+
+    starts: int
+    count: int
+    expanded: int
+    # Every state within so many steps has been found.
+    depth: int
+    is_native: bool
+    offsets: MutableSequence[int]
+    targets: MutableSequence[int]
+    transitions: MutableSequence[int]
+
+    def grow(self, meter: Meter, states: int, depth: int | None) -> None:
+        """Until so many are expanded, or all within the depth are found. It may number the states anew."""
+
+    def truth(self, meter: Meter, terms: Sequence[Term]) -> MutableSequence[int]:
+        """For each state, a word whose bit i says whether term i holds."""
+
+    def run(self, start: int, edges: Sequence[int]) -> Run: ...
 
 
 class Engine(Protocol):

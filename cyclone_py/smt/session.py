@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from cyclone_py.budget import Meter
 from cyclone_py.smt.encoding import Encoding
 from cyclone_py.smt.solver import Context, Solution, Solver
-from cyclone_py.smt.step import targets_of
+from cyclone_py.smt.step import locations_in, targets_of
 from cyclone_py.smt.symbols import live
 from cyclone_py.smt.text import conjunction, disjunction
 from cyclone_py.smt.unroll import Offset, Unrolling
@@ -106,6 +106,24 @@ class Session:
         """No further answer of its length has this path."""
         steps = [self._has_label(label, step) for step, label in enumerate(path, 1)]
         self._script.require(f"(not {conjunction([self.ends_at(len(path)), *steps])})")
+
+    def forbid_step(self, case: Literal, transition: Transition, after: Term, step: int) -> None:
+        """When the case is assumed, the step does not take the transition to a state in which the term holds."""
+        unrolling = self._unrolling
+        self._script.require(f"(not (and {case} {unrolling.taken(transition, step)} {unrolling.holds(after, step)}))")
+
+    def transition_into(self, step: int) -> Transition:
+        """One that the latest check's run takes."""
+        found, text, places = self._solver.solution(), self._unrolling.text, self._unrolling.places
+        possible = text.between(places[step - 1], places[step])
+        return next(each for each in possible if found.true.issuperset(text.conditions_of_taking(each, step, step - 1)))
+
+    def values(self, cells: Sequence[Term], step: int) -> tuple[Any, ...]:
+        """Of the cells, locations too, in that run."""
+        found, machines = self._solver.solution(), self._system.machines
+        places = locations_in(self._unrolling.places[step])
+        nodes = {machines[each[0]].location: each[1] for each in places if self._symbols.node(each, step) in found.true}
+        return tuple([nodes[cell] if cell in nodes else self._cell_value(found, cell, step) for cell in cells])
 
     @cached_property
     def _by_targets(self) -> dict[tuple[Location, ...], list[Transition]]:

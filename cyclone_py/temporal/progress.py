@@ -5,6 +5,7 @@ agree in every finite cell and between which no distance has kept its sign and c
 stretch of that kind breaks the property, no run does. Any distances are sound; those that the spec tests are useful.
 """
 
+from collections.abc import Sequence
 from fractions import Fraction
 from math import inf
 
@@ -15,7 +16,7 @@ from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import Term, postorder, variables_in
 from cyclone_py.terms.types import INT, REAL
 
-_MOST_DISTANCES = 24
+_MOST_COMPARISONS = 24
 
 
 def unbounded_cells(query: Query) -> list[Term]:
@@ -31,18 +32,24 @@ def _is_endless(cell: Term) -> bool:
     return cell.sort == INT and (-inf in cell.bounds or inf in cell.bounds)
 
 
+def comparisons(query: Query, cells: Sequence[Term]) -> list[Term]:
+    """Some of the query's comparisons of numbers that read one of the cells, and no choice."""
+    state, found = set(query.system.cells), list[Term]()
+    for term in postorder(roots(query.actions())):
+        if term.op in (Op.LT, Op.LE, Op.EQ) and term.args[0].sort in (INT, REAL) and len(found) < _MOST_COMPARISONS:
+            read = set(variables_in([term]))
+            if read <= state and not read.isdisjoint(cells):
+                found.append(term)
+    return found
+
+
 def closing_for_proofs(query: Query) -> Closing:
     """It has no distances if the query's system has finitely many states on each run."""
     terms, cells, unbounded = query.system.terms, query.system.cells, unbounded_cells(query)
     if not unbounded:
         return Closing(cells)
-    parts, state = postorder(roots(query.actions())), set(cells)
-    distances: list[Term] = []
-    for term in parts:
-        if term.op in (Op.LT, Op.LE, Op.EQ) and term.args[0].sort in (INT, REAL) and len(distances) < _MOST_DISTANCES:
-            read = set(variables_in([term]))
-            if read <= state and not read.isdisjoint(unbounded):
-                distances.append(terms.add(term.args[0], terms.neg(term.args[1])))
+    distances = [terms.add(each.args[0], terms.neg(each.args[1])) for each in comparisons(query, unbounded)]
+    parts = postorder(roots(query.actions()))
     sizes = [abs(term.value) for term in parts if term.op is Op.CONST and term.sort == REAL and term.value]
     finite = [cell for cell in cells if cell not in unbounded]
     return Closing(finite, list(dict.fromkeys([*distances, *unbounded])), Fraction(min([1, *sizes])))

@@ -11,7 +11,7 @@ from cyclone_py.budget import Meter, OutOfMemory
 from cyclone_py.engines import costs
 from cyclone_py.engines.cycles import kernels
 from cyclone_py.engines.cycles.kernels import EXCLUDED, NONE, ROOT, UNSEEN, Marks, Stacks, Tree
-from cyclone_py.engines.sweep.graph import SweptGraph
+from cyclone_py.engines.protocol import StateGraph
 from cyclone_py.engines.sweep.memory import Memory
 from cyclone_py.native.kernels import compiled, int32s, int64s
 from cyclone_py.temporal.automaton import AutomatonTooLarge, build_automaton
@@ -43,7 +43,7 @@ class _Step(NamedTuple):
 
 
 class Product:
-    def __init__(self, graph: SweptGraph, formula: Normal, atoms: Sequence[Term], meter: Meter, memory: Memory) -> None:
+    def __init__(self, graph: StateGraph, formula: Normal, atoms: Sequence[Term], meter: Meter, memory: Memory) -> None:
         self._graph, self._meter = graph, meter
         self._stretch = _NATIVE_STRETCH if graph.is_native else _STRETCH
         letters, words = self._letters(atoms)

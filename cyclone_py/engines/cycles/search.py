@@ -7,8 +7,7 @@ from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
 from cyclone_py.engines.cycles.kernels import Marks
 from cyclone_py.engines.cycles.product import WORD, Product, Walk
-from cyclone_py.engines.protocol import Answer, Found, Method, NoneWithin, Proved
-from cyclone_py.engines.sweep.graph import SweptGraph
+from cyclone_py.engines.protocol import Answer, Found, Method, NoneWithin, Proved, StateGraph
 from cyclone_py.engines.sweep.memory import Memory
 from cyclone_py.native.kernels import int64s
 from cyclone_py.system.core import System
@@ -24,6 +23,8 @@ class Subject(NamedTuple):
 
     system: System
     readings: Mapping[Term, Term]
+    # What it is called when its graph has no such cycle.
+    method: Method = Method.EXHAUSTION
 
 
 class Wanted(NamedTuple):
@@ -39,7 +40,7 @@ class Wanted(NamedTuple):
 
 
 class CycleSearch:
-    def __init__(self, graph: SweptGraph, subject: Subject, wanted: Wanted, memory: Memory) -> None:
+    def __init__(self, graph: StateGraph, subject: Subject, wanted: Wanted, memory: Memory) -> None:
         self._graph, self._subject, self._wanted, self._memory = graph, subject, wanted, memory
         self._size = costs.FIRST_GRAPH
 
@@ -55,7 +56,7 @@ class CycleSearch:
                 run = graph.run(walk.start, walk.edges)
                 return Found(run._replace(ending=PREFIX if walk.loop is None else LASSO), bound is None)
             if is_last:
-                return Proved(Method.EXHAUSTION, graph.count) if is_complete else NoneWithin()
+                return Proved(self._subject.method, graph.count) if is_complete else NoneWithin()
             self._size = graph.expanded * costs.GRAPH_GROWTH
 
     def _walk(self, meter: Meter) -> Walk | None:

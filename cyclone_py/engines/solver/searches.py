@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from cyclone_py.engines import costs
-from cyclone_py.engines.protocol import Answer, Listed, Search, Trial
+from cyclone_py.engines.protocol import Answer, Listed, Search, StateGraph, Trial
+from cyclone_py.engines.solver.abstraction import Abstraction
 from cyclone_py.engines.solver.bounded import BoundedSearch, Count, Paths, Shortest, SwitchTrial
 from cyclone_py.engines.solver.cover import Cover, TakenKeys
 from cyclone_py.engines.solver.induction import KInduction, ShortInduction, Spacer
@@ -32,6 +33,9 @@ class Searches:
 
     def spacer(self, query: Query) -> Search[Answer]:
         return Spacer(self.context, query)
+
+    def abstraction(self, system: System, predicates: Sequence[Term]) -> StateGraph:
+        return Abstraction(self.context, system, predicates)
 
     def shortest(self, query: Query, lengths: Sequence[int]) -> Search[Answer]:
         return Shortest(self.each(query, lengths))
