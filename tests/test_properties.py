@@ -169,6 +169,13 @@ def test_an_automaton_past_the_limit_leaves_the_property_to_z3(monkeypatch):
     assert prove(body).outcome == "pass"
 
 
+def test_a_duty_whose_choices_are_infinite_does_not_move_the_loop():
+    body = """int x = 0; fair machine P { start normal node A { fresh(x); x > 1; } edge { A -> A } }
+        fair machine Q { start node A {} edge { A -> A } } property p { eventually x == 1; } goal { check upto 4 }"""
+    (path,) = check(body).paths
+    assert {step[0].machine for step in path.moves[path.loop + 1 :]} == {"P", "Q"}
+
+
 UNFAIR = TWO_NODES + "edge { A -> A } fair edge { A -> Done } property p { eventually at Done; }"
 
 
@@ -179,5 +186,5 @@ def test_a_lasso_that_is_not_fair_is_a_bug_and_no_verdict(monkeypatch):
 
 def test_a_lasso_on_which_the_formula_holds_is_a_bug_and_no_verdict(monkeypatch):
     monkeypatch.setattr(tableau._Expansion, "eventualities", lambda _: [])
-    result = prove(TWO_NODES + "edge { A -> A } property p { eventually always at A; }", "smt")
+    result = check(TWO_NODES + "edge { A -> A } property p { eventually always at A; } goal { check upto 2 }", "smt")
     assert [each.code for each in result.diagnostics] == [Code.INTERNAL]

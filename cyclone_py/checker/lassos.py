@@ -36,6 +36,12 @@ class EndlessRuns:
     def resolved(self, formula: Formula | Term) -> Formula | Term:
         return with_atoms(formula, self.transitions.resolved)
 
+    def identity(self, state: State) -> tuple[Any, ...]:
+        return tuple([_comparable(state[cell]) for cell in self.visible])
+
+    def differing(self, one: State, other: State) -> list[Term]:
+        return [cell for cell, a, b in zip(self.visible, self.identity(one), self.identity(other)) if a != b]
+
     def breach(self, claim: Property, trace: Trace) -> Breach:
         read, source = set(variables_in(atoms_in(claim.formula))), self.model.source
         values = named([cell for cell in self.model.starting if cell in read], trace.states[-1])
@@ -51,41 +57,34 @@ class Verdicts:
         self._length = len(trace.transitions)
         self._known: dict[tuple[Term, int], bool | None] = {}
 
-    def _holds(self, term: Term, index: int) -> bool:
+    def _truth(self, term: Term, index: int) -> bool | None:
         if (term, index) not in self._known:
             interpreter = self._replay.interpreter(self._trace.states[index], {})
             self._known[term, index] = self._replay.truth(interpreter, term)
-        truth = self._known[term, index]
-        if truth is None:
-            raise Undetermined("an atom has no plain value")
-        return truth
+        return self._known[term, index]
 
     def is_bad_prefix(self) -> bool:
         with suppress(Undetermined):
             return is_bad_prefix(self._formula, self._holds, self._length)
         return True
 
-    def is_lasso(self, loop: int, cells: Sequence[Term] | None = None) -> bool:
-        """Whether the last state is the one at `loop` in the cells, and repeating from there is fair and breaks it."""
+    def is_lasso(self, loop: int) -> bool:
+        """Whether the last state is the one at `loop`, and repeating from there is fair and breaks the formula."""
         states, keys = self._trace.states, [each.key for each in self._trace.transitions]
-        compared = self._runs.visible if cells is None else cells
-        if not 0 <= loop < self._length or differing(states[loop], states[-1], compared):
+        if not 0 <= loop < self._length or self._runs.differing(states[loop], states[-1]):
+            return False
+        if not is_fair(self._runs.duties, lambda term, index: self._truth(term, index) is True, keys, loop):
             return False
         with suppress(Undetermined):
-            is_broken = not holds_on_lasso(self._formula, self._holds, self._length, loop)
-            return is_broken and is_fair(self._runs.duties, self._holds, keys, loop)
+            return not holds_on_lasso(self._formula, self._holds, self._length, loop)
         return True
 
-    def loop(self, cells: Sequence[Term] | None = None) -> int | None:
-        """The beginning of the shortest cycle that makes the path a lasso."""
-        states, compared = self._trace.states, self._runs.visible if cells is None else cells
-        repeats = [index for index in range(self._length) if not differing(states[index], states[-1], compared)]
-        return next((index for index in reversed(repeats) if self.is_lasso(index, cells)), None)
+    def _holds(self, term: Term, index: int) -> bool:
+        truth = self._truth(term, index)
+        if truth is None:
+            raise Undetermined("an atom has no plain value")
+        return truth
 
 
-def differing(one: State, other: State, cells: Sequence[Term]) -> list[Term]:
-    return [cell for cell in cells if comparable(one[cell]) != comparable(other[cell])]
-
-
-def comparable(value: Any) -> Any:
+def _comparable(value: Any) -> Any:
     return value.near if isinstance(value, Irrational) else value

@@ -6,8 +6,8 @@ from math import inf
 from cyclone_py.budget import Undecided
 from cyclone_py.checker.findings import Decision, unfinished
 from cyclone_py.checker.job import Job
-from cyclone_py.checker.lassos import Verdicts, comparable, differing
-from cyclone_py.checker.witness import Replayed, Witnesses
+from cyclone_py.checker.lassos import Verdicts
+from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import InternalError
 from cyclone_py.engines import costs
 from cyclone_py.engines.protocol import Answer, Found, Method, NoneWithin, Proved, Unknown
@@ -17,7 +17,7 @@ from cyclone_py.source import Span
 from cyclone_py.system.core import Ending, Query, Run
 from cyclone_py.system.questions import rule
 from cyclone_py.temporal.normal import Normal, violations
-from cyclone_py.temporal.queries import LASSO
+from cyclone_py.temporal.queries import loop_of, with_loop
 from cyclone_py.terms.term import FALSE, TRUE, Term
 
 # How long a lasso may grow while its cycle is repeated to see whether the unread cells come round too.
@@ -53,16 +53,19 @@ class _Search:
         answer = self._answer(bound)
         if not isinstance(answer, Found):
             return Decision(answer)
-        replayed, verdicts = self._replayed(answer.run)
-        loop = verdicts.loop() if answer.run.ending == LASSO else None
-        if loop is None and not verdicts.is_bad_prefix():
+        replayed, loop = self.witnesses.confirm(answer.run), loop_of(answer.run)
+        verdicts = Verdicts(self.runs, self.prop.formula, *replayed)
+        if not (verdicts.is_bad_prefix() if loop is None else verdicts.is_lasso(loop)):
             raise InternalError(f"a counterexample does not break {self.prop.name} in its replay")
         path = self.witnesses.describe(replayed)
         return Decision(answer, path._replace(loop=loop, broken=[self.runs.breach(self.prop, replayed.trace)]))
 
-    def _replayed(self, run: Run) -> tuple[Replayed, Verdicts]:
-        replayed = self.witnesses.confirm(run)
-        return replayed, Verdicts(self.runs, self.prop.formula, *replayed)
+    def _drifting(self, run: Run) -> list[Term]:
+        """The cells in which a lasso does not close. A search leaves out those that nothing reads."""
+        if (loop := loop_of(run)) is None:
+            return []
+        states = self.witnesses.confirm(run).trace.states
+        return self.runs.differing(states[loop], states[-1])
 
     def _answer(self, bound: int | None) -> Answer:
         if not self.cases:
@@ -81,7 +84,7 @@ class _Search:
         answer = self.liveness.within(self.cases, bound)
         if isinstance(answer, Found) and not answer.is_shortest:
             run = answer.run
-            will_do = run.length <= bound and (run.ending != LASSO or self._replayed(run)[1].loop() is not None)
+            will_do = run.length <= bound and not self._drifting(run)
             lengths = range(run.length if will_do else bound + 1)
             with self.job.budget.share(0.5 if will_do else 1):
                 query = self.liveness.bounded_query(self.cases)
@@ -95,46 +98,41 @@ class _Search:
     def _improved(self, found: Found) -> Answer:
         """A bad prefix says more than a lasso, and a lasso must repeat even the cells that nothing reads."""
         finishing = [case for case in self.cases if case.can_finish]
-        if finishing and (found.run.ending == LASSO or not found.is_shortest):
+        if finishing and (loop_of(found.run) is not None or not found.is_shortest):
             with self.job.budget.share(0.5):
                 prefix = self.liveness.bad_prefix(finishing, costs.LIVENESS_EXTRA)
             found = prefix if isinstance(prefix, Found) else found
-        return self._closed(found.run) if found.run.ending == LASSO else found
+        loop = loop_of(found.run)
+        return found if loop is None else self._closed(found.run, loop)
 
-    def _closed(self, run: Run) -> Answer:
-        (trace, _), verdicts = self._replayed(run)
-        if verdicts.loop() is not None:
+    def _closed(self, run: Run, loop: int) -> Answer:
+        drifting = self._drifting(run)
+        if not drifting:
             return Found(run)
-        loop = verdicts.loop(self.liveness.cells_that_matter(self.cases))
-        if loop is None:
-            raise InternalError(f"a lasso does not break {self.prop.name} in its replay")
         if repeated := self._repeated(run, loop):
             return Found(repeated)
         other = self.liveness.whole_lasso(self.cases)
         if isinstance(other, Found):
             return Found(other.run)
-        cell = differing(trace.states[loop], trace.states[-1], self.runs.visible)[0]
-        cause = f"it fails on an endless run, but '{cell.value.name}' keeps changing there, so no lasso was found"
-        return Unknown(Undecided(cause))
+        name = drifting[0].value.name
+        return Unknown(Undecided(f"it fails on an endless run, but '{name}' keeps changing there, so it is no lasso"))
 
     def _repeated(self, run: Run, loop: int) -> Run | None:
-        """The lasso with its cycle taken until every cell has a value again that it had at the cycle's beginning."""
-        keys, inputs = list(run.keys[loop:]), list(run.inputs[loop + 1 :])
+        """The lasso with its cycle taken until the whole state is one in which the cycle has begun before."""
+        period, cycles = run.length - loop, 3
+        while cycles == 3 or cycles * period <= _LONGEST_REPETITION:
+            states = self.witnesses.confirm(_with_cycles(run, loop, cycles)).trace.states
+            firsts: dict[object, int] = {}
+            for count, state in enumerate(states[loop::period]):
+                if (first := firsts.setdefault(self.runs.identity(state), count)) < count:
+                    return with_loop(_with_cycles(run, loop, count), loop + first * period)
+            cycles *= 8
+        return None
 
-        def with_cycles(count: int) -> Run:
-            return run._replace(
-                keys=[*run.keys[:loop], *keys * count], inputs=[*run.inputs[: loop + 1], *inputs * count]
-            )
 
-        count = 3
-        while True:
-            states = self.witnesses.confirm(with_cycles(count)).trace.states[loop :: len(keys)]
-            beginnings = [tuple([comparable(state[cell]) for cell in self.runs.visible]) for state in states]
-            if (different := len(set(beginnings))) < len(beginnings):
-                return with_cycles(different)
-            count *= 8
-            if count * len(keys) > _LONGEST_REPETITION:
-                return None
+def _with_cycles(run: Run, loop: int, count: int) -> Run:
+    keys, inputs = list(run.keys), list(run.inputs)
+    return run._replace(keys=keys[:loop] + keys[loop:] * count, inputs=inputs[: loop + 1] + inputs[loop + 1 :] * count)
 
 
 def property_doubts(job: Job, props: Sequence[Property], lengths: Sequence[int] | None) -> list[Doubt]:

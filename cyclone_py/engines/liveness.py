@@ -29,7 +29,7 @@ class NoLasso(Undecided):
 class Liveness:
     """The questions on one system, which has its stuck steps. A lasso must repeat the `visible` cells.
 
-    Each asks for a run on which one of some cases holds. A found run's ending is PREFIX or LASSO.
+    Each asks for a run on which one of some cases holds. `loop_of` tells a lasso from a bad prefix.
     """
 
     def __init__(self, portfolio: Portfolio, system: System, duties: Sequence[Duty], visible: Sequence[Term]) -> None:
@@ -58,7 +58,7 @@ class Liveness:
         return answer
 
     def any_run(self, cases: Sequence[Normal]) -> Answer:
-        """Of any length. Its lasso may repeat only the cells of `cells_that_matter`."""
+        """Of any length. Its lasso may repeat only the cells that the cases and the steps depend on."""
         return self._race(Wanted(cases, self._duties), lambda: self._lassos_and_proofs(cases))
 
     def whole_lasso(self, cases: Sequence[Normal]) -> Answer:
@@ -75,9 +75,6 @@ class Liveness:
             return self._by_z3(self._lassos(cases, closing_for_proofs(self._sliced(cases))), None)
 
         return self._race(Wanted(cases, self._duties), by_z3, effort)
-
-    def cells_that_matter(self, cases: Sequence[Normal]) -> Sequence[Term]:
-        return self._sliced(cases).system.cells
 
     def _lassos(self, cases: Sequence[Normal], closing: Closing) -> Query:
         changing = closing._replace(cells=[cell for cell in closing.cells if cell in self._changing])
@@ -115,7 +112,9 @@ class Liveness:
     def _abstract_search(self, wanted: Wanted) -> Search[Answer]:
         query = self._sliced(wanted.cases)
         readings = self._readings(wanted.cases, query)
-        predicates = [*readings.values(), *comparisons(query, unbounded_cells(query))]
+        sides = [each.args for each in comparisons(query, unbounded_cells(query))]
+        orders = [query.system.terms.less(*each, or_equal=or_equal) for each in sides for or_equal in (False, True)]
+        predicates = [*readings.values(), *orders]
         graph = self._portfolio.solver.load().abstraction(query.system, predicates)
         subject = Subject(query.system, readings, Method.ABSTRACTION)
         return CycleSearch(graph, subject, wanted, self._portfolio.sweep.memory)

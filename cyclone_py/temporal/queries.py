@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from cyclone_py.model.core import NOTHING, NOWHERE, Action, Machine, in_sequence
-from cyclone_py.system.core import Ending, Query, System, Transition
+from cyclone_py.system.core import Ending, Query, Run, System, Transition
 from cyclone_py.system.questions import rule
 from cyclone_py.temporal.fairness import Duty
 from cyclone_py.temporal.normal import Normal
@@ -19,8 +19,9 @@ from cyclone_py.terms.build import Terms
 from cyclone_py.terms.term import FALSE, Term, variable
 from cyclone_py.terms.types import INT, INT_TYPE, REAL_TYPE
 
-# The keys of the two endings.
-PREFIX, LASSO = 0, 1
+# The choice by which a run says that its cycle begins in this state.
+_BEGINS = flag("loop!")
+_PREFIX, _LASSO = 0, 1
 
 
 class Closing(NamedTuple):
@@ -32,6 +33,19 @@ class Closing(NamedTuple):
     cells: Sequence[Term]
     distances: Sequence[Term] = ()
     stride: Fraction = Fraction(1)
+
+
+def loop_of(run: Run) -> int | None:
+    """Where the cycle of an answer to one of these queries begins. A bad prefix has none."""
+    if run.ending != _LASSO:
+        return None
+    return next(index for index, inputs in enumerate(run.inputs) if inputs.get(_BEGINS))
+
+
+def with_loop(run: Run, loop: int | None) -> Run:
+    if loop is None:
+        return run._replace(ending=_PREFIX)
+    return run._replace(ending=_LASSO, inputs=[{**each, _BEGINS: i == loop} for i, each in enumerate(run.inputs)])
 
 
 def with_stuck_steps(runs: System, deadlock: Term) -> System:
@@ -63,7 +77,7 @@ def lasso_query(
         loop.ends.append(loop.ever(eventuality))
     for duty in duties:
         loop.honour(duty)
-    endings = [Ending(LASSO, (), rule(system.terms.and_(*loop.ends)))]
+    endings = [Ending(_LASSO, (), rule(system.terms.and_(*loop.ends)))]
     if any(case.can_finish for case in cases):
         endings.insert(0, _finished(system.terms, tableau))
     return Query(loop.system(tableau.is_endless), endings, is_safety=True)
@@ -80,7 +94,7 @@ def _with_tableau(system: System, tableau: Tableau) -> System:
 
 
 def _finished(terms: Terms, tableau: Tableau) -> Ending:
-    return Ending(PREFIX, (), rule(terms.not_(terms.or_(*tableau.bits))))
+    return Ending(_PREFIX, (), rule(terms.not_(terms.or_(*tableau.bits))))
 
 
 def _position(terms: Terms, machine: Machine) -> Term:
@@ -96,15 +110,15 @@ class _Loop:
     def __init__(self, system: System) -> None:
         self._base, self._terms = system, system.terms
         self._machines = {machine.location: machine for machine in system.machines}
-        self._has_begun, self._begins, has_moved = flag("looping!"), flag("loop!"), flag("moved!")
-        self._is_inside = self._terms.or_(self._has_begun, self._begins)
+        self._has_begun, has_moved = flag("looping!"), flag("moved!")
+        self._is_inside = self._terms.or_(self._has_begun, _BEGINS)
         self._writes = {self._has_begun: self._is_inside, has_moved: self._has_begun}
         # The cell that says that a duty's transition has been taken in the cycle, and those transitions.
         self._taken: dict[Term, frozenset[int]] = {}
         self.ends = [has_moved]
 
     def _copy(self, value: Term, copy: Term) -> Term:
-        self._writes[copy] = self._terms.ite(self._begins, value, copy)
+        self._writes[copy] = self._terms.ite(_BEGINS, value, copy)
         return copy
 
     def compare(self, cell: Term) -> None:
@@ -143,10 +157,8 @@ class _Loop:
 
     def system(self, is_endless: Term) -> System:
         base, terms = self._base, self._terms
-        once = rule(terms.not_(terms.and_(self._has_begun, self._begins)))
-        own = Action(
-            [self._begins], [*once.checks, *rule(terms.implies(self._is_inside, is_endless)).checks], self._writes
-        )
+        once = rule(terms.not_(terms.and_(self._has_begun, _BEGINS)))
+        own = Action([_BEGINS], [*once.checks, *rule(terms.implies(self._is_inside, is_endless)).checks], self._writes)
         return replace(
             base,
             cells=[*base.cells, *self._taken, *self._writes],

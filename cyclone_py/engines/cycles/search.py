@@ -14,7 +14,7 @@ from cyclone_py.system.core import System
 from cyclone_py.temporal.automaton import atoms_of
 from cyclone_py.temporal.fairness import Duty
 from cyclone_py.temporal.normal import Normal
-from cyclone_py.temporal.queries import LASSO, PREFIX
+from cyclone_py.temporal.queries import with_loop
 from cyclone_py.terms.term import Term
 
 
@@ -53,8 +53,7 @@ class CycleSearch:
             walk = self._walk(meter)
             # A shorter prefix may yet run through states that have not been seen.
             if walk and (walk.loop is not None or len(walk.edges) <= graph.depth or is_last):
-                run = graph.run(walk.start, walk.edges)
-                return Found(run._replace(ending=PREFIX if walk.loop is None else LASSO), bound is None)
+                return Found(with_loop(graph.run(walk.start, walk.edges), walk.loop), bound is None)
             if is_last:
                 return Proved(self._subject.method, graph.count) if is_complete else NoneWithin()
             self._size = graph.expanded * costs.GRAPH_GROWTH
