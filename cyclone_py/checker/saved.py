@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from cyclone_py.checker.lassos import differing
 from cyclone_py.checker.narration import recorded_choices
 from cyclone_py.checker.saved_file import Saved, SavedMove, Written
 from cyclone_py.checker.selection import DEADLOCK, with_claims
@@ -133,7 +132,7 @@ def _flaws(simulation: Simulation, saved: Saved, properties: Sequence[Property])
         return simulation.stepper(states[index]).holds(term)
 
     if loop is not None:
-        if differing(states[loop], states[-1], simulation.job.endless_runs.visible):
+        if simulation.job.endless_runs.differing(states[loop], states[-1]):
             yield f"its last state is not that of step {loop}, so it has no cycle"
         if not is_fair(simulation.job.endless_runs.duties, holds, [each.key for each in transitions], loop):
             yield "its cycle is not fair"
