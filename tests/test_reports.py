@@ -5,11 +5,11 @@ from fractions import Fraction
 
 import pytest
 
+from cyclone_py.checker.values import picked
 from cyclone_py.report.json_form import result_json
 from cyclone_py.report.lines import plain
 from cyclone_py.report.notebook import result_html
 from cyclone_py.report.text import result_lines
-from cyclone_py.report.values import picked
 from cyclone_py.results import (
     Breach,
     ClaimResult,
@@ -63,10 +63,10 @@ def test_a_lasso_says_who_moved_what_was_sent_and_where_its_cycle_is():
         " step  machine  line  edge                       message  Printer.pages",
         "    0  (start)                                                        0",
         "    1  User        7  Idle -> Using ask (n = 2)  job!(2)",
-        "       Printer    12  Free -> Busy               job?(2)              2    <- cycle begins",
-        "    2  User        8  Using -> Using                                  2    <- as at step 1",
+        "       Printer    12  Free -> Busy               job?(2)              2",
+        "    2  User        8  Using -> Using                                  2    <- the cycle, for ever",
         "",
-        " step 0: User at Idle, Printer at Free",
+        " step 2: User at Using, Printer at Busy",
     ]
 
 
@@ -80,7 +80,7 @@ def test_json_holds_a_lassos_moves_and_messages():
 
 def test_a_notebook_shows_a_lasso_as_a_table():
     html = result_html(proving("found", "fail", paths=[LASSO]), None)
-    assert "<td>job?(2)</td>" in html and "&lt;- cycle begins</td>" in html
+    assert "<td>job?(2)</td>" in html and "&lt;- the cycle, for ever</td>" in html
 
 
 def test_an_unearned_proof_gives_the_line_a_run_and_the_mend():
@@ -94,7 +94,7 @@ def test_an_unearned_proof_gives_the_line_a_run_and_the_mend():
     claims = [ClaimResult(name, "proved", proof=PROOF) for name in "ab"]
     result = proving("none", "inconclusive", reason=doubt.message, doubts=[doubt], proof=PROOF, claims=claims)
     shown = text(result)
-    assert shown.startswith("Inconclusive: a where hides it.\na.cyc:2:7:\n") and "proved" not in shown.lower()
+    assert shown.startswith("Inconclusive: a where hides it.\na.cyc:2:7\n") and "proved" not in shown.lower()
     assert "<1> A->B" in shown and "-1    <- thrown away" in shown and "To mend it: remove it." in shown
     assert result_json(result)["doubts"][0].items() >= {"kind": "assumed", "line": 2, "mend": "remove it"}.items()
 
@@ -117,7 +117,7 @@ def test_an_undecided_proof_teaches():
     result = proving("unknown", "inconclusive", reason="time ran out", claims=claims)
     shown = text(result)
     assert shown.startswith("Unknown Result: time ran out.") and "a  proved by k-induction" in shown
-    assert "b  unknown: time ran out; it holds for up to 40 steps; 1,200 states seen" in shown
+    assert "b  unknown: time ran out; no counter-example within 40 steps; 1,200 states seen" in shown
     assert "at A: x = 4, y = 0\n  then User: Using -> Using (line 8)\n  at A: x = 5\n" in shown
     assert result_json(result)["claims"][1]["failed_induction"]["after"] == {"x": 5, "y": 0}
 
@@ -129,7 +129,7 @@ def test_a_counterexample_that_may_not_be_shortest_says_so():
 
 def test_a_search_that_ran_out_of_time_says_how_far_it_got():
     result = Result("a.cyc", "unknown", "inconclusive", "time ran out", progress=Progress(7, 90))
-    assert text(result).splitlines()[1] == "So far: no path has up to 7 steps; 90 states seen."
+    assert text(result).splitlines()[1] == "So far: no path within 7 steps; 90 states seen."
     assert result_json(result)["progress"] == {"depth": 7, "states": 90}
 
 

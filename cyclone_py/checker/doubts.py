@@ -195,5 +195,5 @@ class Doubts:
 
 
 def _misleading(warning: Diagnostic) -> Doubt:
-    message = f"the spec may not mean what it looks like: {warning.message.rstrip('?')}"
+    message = f"the spec may not mean what it looks like: {warning.message}"
     return Doubt(DoubtKind.MISLEADING, message, warning.at, _MENDS[warning.code])

@@ -13,7 +13,7 @@ from cyclone_py.cli.files import STANDARD_INPUT, Refusal, check_output, refusal,
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import did_you_mean
 from cyclone_py.report.json_form import result_json
-from cyclone_py.report.lines import BAD, FAINT, STRONG, UNSURE, Line, line
+from cyclone_py.report.lines import BAD, FAINT, STRONG, UNSURE, Line, line, sentence
 from cyclone_py.report.simulation import choice_lines, fault_line, step_lines
 from cyclone_py.report.table import Layout
 from cyclone_py.report.witness import path_details, run_text
@@ -68,8 +68,7 @@ class Conversation:
             try:
                 supervise(partial(self._obey, command))
             except Blocked as reason:
-                full_stop = "" if str(reason).endswith("?") else "."
-                self.terminal.say([line(f"Not taken: {reason}{full_stop}", UNSURE)])
+                self.terminal.say([line(sentence(f"Not taken: {reason}"), UNSURE)])
                 was_refused = True
             except Refusal as unsaved:
                 self.terminal.diagnostics(unsaved.file, unsaved.diagnostics)

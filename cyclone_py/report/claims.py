@@ -7,14 +7,14 @@ from cyclone_py.report.lines import BAD, GOOD, STRONG, UNSURE, Block, Line, Piec
 from cyclone_py.report.table import Layout, state_lines
 from cyclone_py.report.values import changed, counted, move_text
 from cyclone_py.report.witness import headed_path
-from cyclone_py.results import ClaimResult, FailedInduction, Progress, Proof, Result
+from cyclone_py.results import ClaimResult, FailedInduction, Path, Progress, Proof, Result
 
 
 def progress_text(progress: Progress | None, finding: str) -> str:
     """What an unfinished search knows, or nothing. `finding` is what holds of the runs that it has covered."""
     known = []
     if progress and progress.depth is not None:
-        known.append(f"{finding} up to {counted(progress.depth, 'step')}")
+        known.append(f"{finding} within {counted(progress.depth, 'step')}")
     if progress and progress.states:
         known.append(f"{counted(progress.states, 'state')} seen")
     return "; ".join(known)
@@ -32,12 +32,17 @@ def _standing(claim: ClaimResult, is_doubted: bool) -> tuple[Piece, str]:
         case "proved":
             return ("proved", GOOD), f" by {claim.proof.method}" if claim.proof else ""
         case "broken":
-            return ("broken", BAD), f" in {counted(claim.witness.length, 'step')}" if claim.witness else ""
+            return ("broken", BAD), _broken_by(claim.witness) if claim.witness else ""
         case "unknown":
-            known = "; ".join(filter(None, [claim.reason, progress_text(claim.progress, "it holds for")]))
+            known = "; ".join(filter(None, [claim.reason, progress_text(claim.progress, "no counter-example")]))
             return ("unknown", UNSURE), f": {known}" if known else ""
         case _:
             assert_never(claim.status)
+
+
+def _broken_by(path: Path) -> str:
+    steps = counted(path.length, "step")
+    return f" in {steps}" if path.loop is None else f" by a lasso of {steps}"
 
 
 def proof_lines(result: Result) -> Iterator[Block]:

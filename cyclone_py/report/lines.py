@@ -23,6 +23,10 @@ def line(text: str = "", style: str = "") -> Line:
     return [(text, style)]
 
 
+def sentence(text: str) -> str:
+    return text if text.endswith("?") else text + "."
+
+
 def printable(text: str) -> str:
     """A user's text may not move the cursor, break the line or reorder it."""
     return (

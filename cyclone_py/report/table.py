@@ -38,14 +38,21 @@ def state_lines(title: str, locations: Mapping[str, str], values: Values, layout
     return wrapped(title, [*places, *shown], layout.width or DEFAULT_WIDTH) if places or shown else []
 
 
+def _cycle_marks(path: Path) -> dict[int, str]:
+    """On the first and the last step of a lasso's cycle."""
+    if path.loop is None:
+        return {}
+    if path.length == path.loop + 1:
+        return {path.length: "the cycle, for ever"}
+    return {path.loop + 1: "cycle begins", path.length: "cycle ends"}
+
+
 class _WitnessTable:
     def __init__(self, path: Path, layout: Layout, marks: Mapping[int, Sequence[str]]) -> None:
         self.path, self.layout, self.marks = path, layout, marks
         self.write = ValueWriter(layout.model)
         self.names = picked(path.values[-1], layout.show)
-        self.cycle_marks: dict[int, str] = {}
-        if path.loop is not None:
-            self.cycle_marks = {path.loop: "cycle begins", path.length: f"as at step {path.loop}"}
+        self.cycle_marks = _cycle_marks(path)
         steps = {*range(_ROWS_AT_EACH_END), *range(path.length - _ROWS_AT_EACH_END + 1, path.length + 1)}
         for mark in (*marks, *self.cycle_marks):
             steps.update(range(mark - _ROWS_AROUND_A_MARK, mark + _ROWS_AROUND_A_MARK + 1))
@@ -66,15 +73,22 @@ class _WitnessTable:
         yield table if has_columns else self._table(headings, has_columns=False)
         if left_out := path.length + 1 - len(self.steps):
             yield line(f"The table leaves out {left_out:,} steps, which --json lists.", FAINT)
-        if path.locations or not has_columns:
-            yield line()
-            yield from self._state(0, has_values=not has_columns)
-            if path.length > _SHORT_RUN:
-                yield from self._state(path.length, has_values=True)
+        if states := list(self._states(has_columns=has_columns)):
+            yield from (line(), *states)
 
-    def _state(self, step: int, *, has_values: bool) -> list[Line]:
+    def _states(self, *, has_columns: bool) -> Iterator[Line]:
+        """What the table does not show of the first and the last state."""
+        path = self.path
+        if not has_columns:
+            yield from self._state(0, path.values[0])
+        if path.length > _SHORT_RUN and (path.locations or not has_columns):
+            yield from self._state(path.length, path.values[-1])
+        elif has_columns and not path.waiting:
+            yield from self._state(path.length, {})
+
+    def _state(self, step: int, values: Values) -> list[Line]:
         locations = self.path.locations[step] if self.path.locations else {}
-        return state_lines(f" step {step}:", locations, self.path.values[step] if has_values else {}, self.layout)
+        return state_lines(f" step {step}:", locations, values, self.layout)
 
     def _table(self, headings: list[str], *, has_columns: bool) -> Table:
         numeric = [0, 2] if self.path.locations else [0]

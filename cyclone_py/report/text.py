@@ -98,9 +98,9 @@ class _Writer:
     def _unknown(self) -> Iterator[Line]:
         result = self.result
         yield line(f"Unknown Result: {result.reason}.", UNSURE)
-        finding = f"no {self.noun.lower()} has"
+        finding = f"no {self.noun.lower()}"
         if result.command == "explore":
-            finding = "every state was visited that takes"
+            finding = "all states"
         elif result.command == "compare":
             finding = "no difference shows in runs of"
         known = progress_text(result.progress, finding)
@@ -165,7 +165,8 @@ class _Writer:
     def exploration(self) -> Iterator[Line]:
         if found := self.result.exploration:
             yield line(f"Explored {counted(found.states, 'state')} and {counted(found.steps, 'step')}.", self.style)
-            yield line(f"The depth is {found.depth:,}, with {counted(found.dead_ends, 'dead end')}.")
+            dead_ends = counted(found.dead_ends, "dead end") if found.dead_ends else "no dead end"
+            yield line(f"The depth is {found.depth:,}, with {dead_ends}.")
 
     def explanation(self) -> Iterator[Block]:
         result, found = self.result, self.result.explanation

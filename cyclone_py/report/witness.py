@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cyclone_py.model.core import Model
 from cyclone_py.numerals import digits
-from cyclone_py.report.lines import BAD, STRONG, UNSURE, Block, Line, excerpt_lines, line
+from cyclone_py.report.lines import BAD, STRONG, UNSURE, Block, Line, excerpt_lines, line, sentence
 from cyclone_py.report.table import Layout, witness_table
 from cyclone_py.report.values import ValueWriter, counted, exact, is_repeat
 from cyclone_py.results import Breach, Doubt, DoubtKind, Fault, Path, Waiting
@@ -17,9 +17,9 @@ def run_text(path: Path, *, shows_length: bool = True) -> str:
     if not path.locations:
         return f"<{path.length}> {path}" if shows_length else str(path)
     if path.loop is None:
-        return f"a run of {counted(path.length, 'step')}"
+        return counted(path.length, "step")
     if is_repeat(path, path.length):
-        return f"a run that is stuck after {counted(path.loop, 'step')}"
+        return f"{counted(path.loop, 'step')}, then stuck for ever"
     cycle = f"a cycle of {counted(path.length - path.loop, 'step')}"
     return f"{counted(path.loop, 'step')}, then {cycle}" if path.loop else cycle
 
@@ -64,7 +64,7 @@ def _ending(path: Path) -> str:
         return f"No step is possible after step {path.loop}, so that state lasts for ever."
     if path.length == path.loop + 1:
         return f"Step {path.length} repeats for ever."
-    return f"Steps {path.loop + 1} to {path.length} repeat for ever."
+    return f"Steps {path.loop + 1} to {path.length} lead back to the state of step {path.loop}, and repeat for ever."
 
 
 def path_details(
@@ -99,9 +99,9 @@ def headed_path(
 
 
 def doubt_lines(heading: str, doubt: Doubt, layout: Layout) -> Iterator[Block]:
-    yield line(f"{heading}: {doubt.message}.", UNSURE)
+    yield line(sentence(f"{heading}: {doubt.message}"), UNSURE)
     if doubt.at:
-        yield line(f"{layout.file}:{doubt.at.line}:{doubt.at.column}:", STRONG)
+        yield line(f"{layout.file}:{doubt.at.line}:{doubt.at.column}", STRONG)
         yield from excerpt_lines(doubt.at, UNSURE)
     if doubt.run:
         yield line(f"A shortest run that shows it: {run_text(doubt.run)}")
