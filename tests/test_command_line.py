@@ -241,3 +241,77 @@ def test_output_never_replaces_an_input(command):
     spec = write("spec.dot", FOUND)
     assert cyclone(command, spec, "-o", spec).returncode == 2
     assert spec.read_text() == FOUND
+
+
+RING = graph("""const int N = 2; int[0,N] token = 0;
+  machine P[i : int[0,N-1]] { start node A {} final node B {} edge { A -> B where token == i; assign token++; } }
+  invariant small { token < 3; }
+  property ends { eventually token == N; }
+  goal { check upto 5 }""")
+
+
+def test_explore_counts_and_shows_the_constants_that_were_replaced():
+    wanted = {"states": 5, "steps": 4, "depth": 4, "dead_ends": 1, "defines": {"N": "4"}}
+    assert cyclone_json("explore", "-", "-DN=4", stdin=RING).items() >= wanted.items()
+    assert cyclone("explore", "-", "-D", "N = 4", stdin=RING).stdout.splitlines() == [
+        "Explored 5 states and 4 steps.",
+        "The depth is 4, with 1 dead end.",
+        "With N = 4.",
+    ]
+
+
+@pytest.mark.parametrize("command", ["check", "prove", "explain", "cover", "simulate", "draw", "export"])
+def test_a_constant_can_be_replaced_in_every_command(command):
+    spec = write("ring.cyc", RING)
+    assert "P[2]" in cyclone(command, spec, "-D", "N=3").stdout
+    for wrong in ("M=3", "N=true", "N"):
+        run = cyclone(command, spec, "-D", wrong)
+        assert run.returncode == 2 and "-D" in run.stderr
+
+
+def test_only_picks_the_claims():
+    def statuses(*options):
+        claims = cyclone_json("prove", "-", "-D", "N=3", *options, stdin=RING)["claims"]
+        return {claim["name"]: claim["status"] for claim in claims}
+
+    assert statuses() == {"small": "broken", "ends": "proved", "deadlock": "proved"}
+    assert statuses("--only", "ends,deadlock") == {"ends": "proved", "deadlock": "proved"}
+    for command in ("check", "prove", "simulate", "draw", "export"):
+        run = cyclone(command, write("ring.cyc", RING), "--only", "smal")
+        assert run.returncode == 2 and "did you mean 'small'" in run.stderr
+
+
+def test_prove_can_be_strict_about_warnings():
+    spec = write("spec.cyc", graph("int x = 0; start node A {} edge { A -> A where x > 0; } invariant I { x == 0; }"))
+    assert (cyclone("prove", spec).returncode, cyclone("prove", spec, "--strict").returncode) == (0, 3)
+
+
+def test_a_search_that_fills_its_memory_says_how_far_it_got():
+    spec = graph("int x = 0; start node A {} edge { A -> A select i : int[1,50]; assign x += i; }")
+    run = cyclone("explore", "-", "--memory", 2, stdin=spec)
+    assert run.returncode == 3 and "memory" in run.stdout and "states seen" in run.stdout
+
+
+def test_a_claim_is_shown_while_the_others_are_still_open():
+    cubes = "x <= 0 || y <= 0 || z <= 0 || x * x * x + y * y * y != z * z * z"
+    body = f"int x, y, z, n = 0; start node A {{}} invariant easy {{ n == 1; }} invariant hard {{ {cubes}; }}"
+    with started("prove", write("spec.cyc", graph(body)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        try:
+            assert any(line.split()[:2] == [b"easy", b"broken"] for line in process.stderr)
+            assert process.poll() is None
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("output", ["trace", "dot"])
+def test_a_trace_shows_machines_and_a_lassos_cycle(output):
+    body = """chan c(bool); machine P[i : int[0,0]] { start node A {} edge { A -> A sync c!(true); } }
+      machine Q { start node A {} node B {} edge { A -> A sync c?(b); } }
+      property ends { eventually Q at B; } invariant I { true; } in (Q.A) goal { check upto 2 }"""
+    cyclone(write("Loop.cyc", f'option-trace = true; option-output = "{output}";' + graph(body)))
+    text = Path(f"trace/Loop.{output}").read_text()
+    if output == "dot":
+        drawn = pygraphviz.AGraph(string=text)
+        assert drawn.has_edge("n1", "n0") and b"c!(true)" in drawn.draw(format="svg", prog="dot")
+    else:
+        assert "[2].@(P[0].A, Q.A)\n[via]:P[0]: A -> A; Q: A -> A; c!(true)\n[loop]:the same state as [1]" in text

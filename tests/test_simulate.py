@@ -127,7 +127,9 @@ def test_every_witness_replays_from_its_json_alone(engine):
         model = cyclone_py.load(text=random_graph(seed))
         result = cyclone_py.check(model, engine=engine, values=True, limit=1)
         if result.paths or result.early_breach:
-            rerun = replay_saved(Simulation(Job(result.model.core, Budget())), read_saved(json.dumps(result.to_json()))[0])
+            rerun = replay_saved(
+                Simulation(Job(result.model.core, Budget())), read_saved(json.dumps(result.to_json()))[0]
+            )
             assert rerun.is_confirmed, (seed, rerun.stop, rerun.flaw)
             replayed += 1
     assert replayed > 30
