@@ -297,7 +297,7 @@ def test_a_claim_is_shown_while_the_others_are_still_open():
     body = f"int x, y, z, n = 0; start node A {{}} invariant easy {{ n == 1; }} invariant hard {{ {cubes}; }}"
     with started("prove", write("spec.cyc", graph(body)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         try:
-            assert any(line.split()[:2] == [b"easy", b"broken"] for line in process.stderr)
+            assert any(line.startswith(b"So far:  easy  broken") for line in process.stderr)
             assert process.poll() is None
         finally:
             process.kill()

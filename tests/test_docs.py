@@ -32,8 +32,8 @@ def shell(command):
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     output = subprocess.run(command, shell=True, text=True, env=environment(PATH=path), timeout=120, **streams).stdout
-    # Graphviz's own Fontconfig may grumble about the machine's settings.
-    return re.sub(r"(?m)^Fontconfig .*\n", "", output)
+    # Graphviz's own Fontconfig may grumble about the machine's settings, and a slow machine shows claims early.
+    return re.sub(r"(?m)^(Fontconfig|So far: ) .*\n", "", output)
 
 
 def save_or_load(spec):

@@ -16,7 +16,7 @@ from cyclone_py.cli.terminal import Output
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError
 from cyclone_py.report.claims import claim_line
 from cyclone_py.report.json_form import path_json, result_json
-from cyclone_py.report.lines import STRONG, line
+from cyclone_py.report.lines import FAINT, STRONG, line
 from cyclone_py.report.table import Layout
 from cyclone_py.report.text import result_lines
 from cyclone_py.report.witness import listed_path, path_details
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # The options that the API takes under the same names.
 _PASSED_ON = ("only", "engine", "bound", "memory", "limit", "count", "symmetry", "expect", "goal_only", "strict")
-# A proof that ends within this many seconds shows its claims once, in its result.
+# A settled claim is shown by itself unless the whole result follows within this many seconds.
 _CLAIMS_AFTER = 1.0
 
 
@@ -45,8 +45,7 @@ class FileRun:
         self.model: api.Model | None = None
         self.trace: TraceFile | None = None
         self.streamed = 0
-        self.started = monotonic()
-        self.settled: deque[ClaimResult] = deque()
+        self.settled: deque[tuple[float, ClaimResult]] = deque()
         if task.is_one_of_many and not arguments.json:
             output.say([line(f"{self.name}:", STRONG)])
 
@@ -74,14 +73,15 @@ class FileRun:
         if arguments.command == "check":
             options |= {"values": arguments.values or model.core.options.trace, "on_path": self._stream}
         if arguments.command == "prove" and not arguments.json:
-            options["on_claim"] = self.settled.append
+            options["on_claim"] = lambda claim: self.settled.append((monotonic(), claim))
         result: api.Result = getattr(api, arguments.command)(model, on_progress=self._tick, **options)
         self.model = result.model
         return result
 
     def _tick(self, budget: Budget) -> None:
-        while self.settled and monotonic() - self.started > _CLAIMS_AFTER:
-            self.output.aside([claim_line(self.settled.popleft())])
+        while self.settled and monotonic() - self.settled[0][0] > _CLAIMS_AFTER:
+            _, claim = self.settled.popleft()
+            self.output.aside([[("So far:", FAINT), *claim_line(claim)]])
         self.output.tick(budget)
 
     def _record(self, path: Path) -> None:
