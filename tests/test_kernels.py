@@ -1,5 +1,6 @@
 """A kernel gives the same result, and leaves the same arrays, in Python and as machine code."""
 
+import importlib
 import random
 from array import array
 from typing import NamedTuple
@@ -63,10 +64,8 @@ def test_an_array_of_the_wrong_width_is_refused():
     assert compiled(every_form)(Outer(int64s(2), Inner(int32s(2), 2)), 0) == 4
 
 
-def halved(a: int) -> int:
-    return a / 2
-
-
-def test_other_python_is_refused():
+def test_other_python_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "halving.py").write_text("def halved(a: int) -> int:\n    return a / 2\n")
+    monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(TypeError, match="cannot use `a / 2`"):
-        compiled(halved)
+        compiled(importlib.import_module("halving").halved)

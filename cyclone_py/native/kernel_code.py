@@ -3,7 +3,9 @@
 import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import count
+from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias, get_type_hints
 
 
@@ -33,6 +35,7 @@ _ARITHMETIC = {
 _COMPARISONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "slt", ast.LtE: "sle", ast.Gt: "sgt", ast.GtE: "sge"}
 
 
+@cache
 def parameter_kinds(owner: Any) -> dict[str, Kind]:
     """Of a kernel's parameters, or a record's fields."""
     hints = get_type_hints(owner, include_extras=True)
@@ -45,14 +48,20 @@ def _kind(hint: Any) -> Kind:
     return Record(parameter_kinds(hint)) if hasattr(hint, "_fields") else Elements(*hint.__metadata__[0])
 
 
-def module_text(kernel: Callable[..., int]) -> str:
-    """The kernel, with those that it calls inlined."""
-    kernels, texts = [kernel], ["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"]
-    for each in kernels:
-        function = _Function(each)
-        texts.append(function.text(is_inlined=each is not kernel))
-        kernels += [callee for callee in function.callees if callee not in kernels]
-    return "\n".join(texts)
+def kernels_in(module: ModuleType) -> list[Callable[..., int]]:
+    """The module's own functions that return an int."""
+    functions = [each for each in vars(module).values() if inspect.isfunction(each)]
+    return [
+        each for each in functions if each.__module__ == module.__name__ and each.__annotations__.get("return") is int
+    ]
+
+
+def module_text(module: ModuleType) -> str:
+    """All of its kernels. Those that are private, or have no loop or call, are inlined where they are called."""
+    statements = ast.parse(inspect.getsource(module)).body
+    definitions = {each.name: each for each in statements if isinstance(each, ast.FunctionDef)}
+    texts = [_Function(kernel).text(definitions[kernel.__name__]) for kernel in kernels_in(module)]
+    return "\n".join(["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)", *texts])
 
 
 class _Function:
@@ -65,17 +74,16 @@ class _Function:
         self._numbers = count()
         # Where `continue` and `break` go in each enclosing loop.
         self._loops: list[tuple[str, str]] = []
-        self.callees: dict[Callable[..., int], None] = {}
+        self._is_simple = True
 
-    def text(self, *, is_inlined: bool) -> str:
-        definition = ast.parse(inspect.getsource(self._kernel)).body[0]
-        assert isinstance(definition, ast.FunctionDef)
+    def text(self, definition: ast.FunctionDef) -> str:
         self._lines += [f"%local.{name} = alloca i64" for name in self._locals]
         self._lines += [f"store i64 %given.{name}, ptr %local.{name}" for name in self._parameters]
         self._block(definition.body)
         parameters = ", ".join([f"i64 %given.{name}" for name in self._parameters])
-        signature = f"i64 @{definition.name}({parameters})"
-        head = f"define internal {signature} alwaysinline" if is_inlined else f"define {signature}"
+        is_private = definition.name.startswith("_")
+        linkage, inlining = "internal" if is_private else "", "alwaysinline" if is_private or self._is_simple else ""
+        head = f"define {linkage} i64 @{definition.name}({parameters}) nounwind {inlining}"
         return "\n".join([head + " {", *self._lines, "ret i64 0", "}"])
 
     def _emit(self, instruction: str) -> str:
@@ -132,6 +140,7 @@ class _Function:
                 raise self._unsupported(statement)
 
     def _loop_body(self, body: Sequence[ast.stmt], again: str, after: str) -> None:
+        self._is_simple = False
         self._loops.append((again, after))
         self._block(body)
         self._loops.pop()
@@ -183,7 +192,9 @@ class _Function:
                 return "0"
             case ast.Attribute() | ast.Subscript():
                 address, bits = self._address(expression)
-                word = self._emit(f"load i{bits}, ptr {address}")
+                # No kernel changes a record, so LLVM may keep its fields in registers.
+                note = ", !invariant.load !{}" if isinstance(expression, ast.Attribute) else ""
+                word = self._emit(f"load i{bits}, ptr {address}{note}")
                 return word if bits == 64 else self._emit(f"sext i{bits} {word} to i64")
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return self._emit(f"sub i64 0, {self._value(operand)}")
@@ -195,7 +206,7 @@ class _Function:
                 holds = self._emit(f"icmp {_COMPARISONS[type(relation)]} i64 {self._value(left)}, {self._value(right)}")
                 return self._emit(f"zext i1 {holds} to i64")
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in self._kernel.__globals__:
-                self.callees[self._kernel.__globals__[name]] = None
+                self._is_simple = False
                 return self._emit(f"call i64 @{name}({', '.join([f'i64 {self._value(each)}' for each in arguments])})")
             case ast.Call(func=ast.Subscript() as function, args=arguments, keywords=[]):
                 words = [self._value(each) for each in (function, *arguments)]

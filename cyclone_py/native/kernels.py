@@ -8,6 +8,7 @@ Machine code checks nothing: every number must fit 64 bits, and every index its 
 """
 
 import ctypes
+import sys
 from array import array
 from collections.abc import Callable, MutableSequence, Sequence
 from functools import cache
@@ -44,14 +45,21 @@ def compiled(kernel: Callable[P, int]) -> Callable[P, int]:
 
 
 @cache
+def _library(module: str) -> Library:
+    """A module's kernels are compiled together, which takes less time than one by one."""
+    return Library(module_text(sys.modules[module]))
+
+
+@cache
 def _compiled(kernel: Callable[..., int]) -> Callable[..., int]:
-    library, kinds = Library(module_text(kernel)), list(parameter_kinds(kernel).values())
+    kinds = list(parameter_kinds(kernel).values())
     prototype = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(kinds))
+    function = prototype(_library(kernel.__module__).address(kernel.__name__))
 
     def call(*arguments: Any) -> int:
         records: list[array[int]] = []
         words = [_word(argument, kind, records) for argument, kind in zip(arguments, kinds, strict=True)]
-        return int(prototype(library.address(kernel.__name__))(*words))
+        return int(function(*words))
 
     return call
 
