@@ -43,7 +43,7 @@ LIVENESS_EXTRA = 1_000_000
 # Loading LLVM and compiling a small system; a system of so many transitions takes twice that. 0 forces machine code.
 NATIVE_START, TRANSITIONS_PER_START = 70_000, 400
 # A queue is taken to stand for so many times its length in states to come.
-QUEUE_FORECAST = 8
+QUEUE_FORECAST = 16
 # The sweep in machine code: for a state, each machine in it, a step, each word and scalar value of that, a choice.
 NATIVE_STATE, NATIVE_MACHINE, NATIVE_STEP, NATIVE_WORD = 0.01, 0.004, 0.01, 0.004
 NATIVE_SCALAR_VALUE, NATIVE_VALUE = 0.015, 0.003

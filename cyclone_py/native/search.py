@@ -11,14 +11,12 @@ from cyclone_py.native.kernels import Functions, Int32s, Int64s, prefetch
 
 # The entries of a space's `totals`. WANTED is the number of successors that last found no room.
 COUNT, EXPANDED, LAYERS, STEPS, DEAD_ENDS, EDGES, WANTED, WORK, HAS_GIVEN_UP = range(9)
-# Further entries of a batch's cursor: the states that it has expanded, and how it ended.
-FIRST, LAST, BURNT, STATUS = range(2, 6)
+# Further entries of a batch's cursor: the states expanded, their steps, dead ends and fuel, and how it ended.
+FIRST, LAST, RECORDS, STUCK, BURNT, STATUS = range(2, 8)
 
 _LOW_HALF = 0xFFFFFFFF
 _MIXER = 0x1E3779B97F4A7C15 | 1 << 63
-_LOOK_AHEAD = 12
-# In one thread, so many states are expanded at a time.
-_SMALL_BATCH = 512
+LOOK_AHEAD = 24
 
 
 class Code(NamedTuple):
@@ -56,8 +54,9 @@ class Batch(NamedTuple):
     # A record is a state's words, and one with its hash in the high half and its transition in the low.
     records: Int64s
     most_words: int
-    # Where each expanded state's records end.
-    ends: Int64s
+    # For each record, the state that it comes from, and once it is inserted its number.
+    sources: Int32s
+    targets: Int32s
     profiles: Int64s
     order: Int64s
     renamed: Int64s
@@ -122,58 +121,77 @@ def _make_representative(code: Code, batch: Batch, state: Int64s) -> int:
 
 
 def generate(code: Code, space: Space, batch: Batch, first: int, last: int) -> int:
-    """Expand states from the first on, stopping early if the batch is full or a state makes the code give up."""
-    words, number, status, burnt = code.words, first, DONE, 0
+    """Expand states of one layer, stopping early if the batch is full or a state makes the code give up."""
+    words, number, records, stuck, burnt, status = code.words, first, 0, 0, 0, DONE
     batch.cursor[USED] = 0
     while number < last and batch.cursor[USED] + burnt < batch.most_words:
-        at, batch.cursor[FUEL] = batch.cursor[USED], code.fuel
+        at, end, batch.cursor[FUEL] = batch.cursor[USED], records, code.fuel
         status = code.functions[0](space.states[number * words :], batch.records, batch.cursor)
         while at < batch.cursor[USED] and status == DONE:
             status = _make_representative(code, batch, batch.records[at:])
             batch.records[at + words] |= _hash(batch.records[at:], words) << 32
-            at += words + 1
+            batch.sources[end] = number
+            at, end = at + words + 1, end + 1
         if status != DONE:
             break
-        burnt += code.fuel - batch.cursor[FUEL]
-        batch.ends[number - first] = at
-        number += 1
-    batch.cursor[FIRST], batch.cursor[LAST], batch.cursor[BURNT], batch.cursor[STATUS] = first, number, burnt, status
+        if end == records:
+            stuck += 1
+        number, records, burnt = number + 1, end, burnt + code.fuel - batch.cursor[FUEL]
+    batch.cursor[FIRST], batch.cursor[LAST], batch.cursor[RECORDS] = first, number, records
+    batch.cursor[STUCK], batch.cursor[BURNT], batch.cursor[STATUS] = stuck, burnt, status
     return 0
 
 
-def _number_of(space: Space, record: Int64s, words: int, parent: int) -> int:
-    """The state's number, which is the next one if it is new."""
+def _slot(space: Space, record: Int64s, words: int) -> int:
+    return record[words] >> 32 & space.mask
+
+
+def _number_of(space: Space, record: Int64s, words: int, count: int) -> int:
+    """The state's number. If it is new, that is `count`, and the table is told so."""
     mask = space.mask
-    tag, slot = record[words] >> 32 & ~mask, record[words] >> 32 & mask
+    tag, slot = record[words] >> 32 & ~mask, _slot(space, record, words)
     while space.table[slot]:
         number = (space.table[slot] ^ tag) - 1
         if number & ~mask == 0 and _are_equal(space.states[number * words :], record, words):
             return number
         slot = slot + 1 & mask
-    number = space.totals[COUNT]
-    _copy(record, space.states[number * words :], words)
-    space.table[slot], space.parents[number], space.totals[COUNT] = tag | number + 1, parent, number + 1
-    return number
+    space.table[slot] = tag | count + 1
+    return count
 
 
-def _add_edge(space: Space, target: int, transition: int) -> int:
-    if space.most_edges:
-        space.targets[space.totals[EDGES]], space.transitions[space.totals[EDGES]] = target, transition
-        space.totals[EDGES] += 1
+def _add_states(space: Space, batch: Batch, words: int) -> int:
+    count, at = space.totals[COUNT], 0
+    for record in range(batch.cursor[RECORDS]):
+        # Ask early for a later record's slot, and for the state in the slot of a nearer one.
+        prefetch(space.table, _slot(space, batch.records[at + LOOK_AHEAD * (words + 1) :], words))
+        entry = space.table[_slot(space, batch.records[at + LOOK_AHEAD // 3 * (words + 1) :], words)]
+        prefetch(space.states, ((entry & space.mask) - 1) * words)
+        transition = batch.records[at + words] & _LOW_HALF
+        if space.first_takers[transition] == 0:
+            space.first_takers[transition] = batch.sources[record] + 1
+        number = _number_of(space, batch.records[at:], words, count)
+        if number == count:
+            _copy(batch.records[at:], space.states[count * words :], words)
+            space.parents[count] = batch.sources[record]
+            count += 1
+        batch.targets[record] = number
+        at += words + 1
+    space.totals[COUNT] = count
     return 0
 
 
-def _finish_state(space: Space, source: int, steps: int) -> int:
-    space.totals[STEPS] += steps
-    space.totals[EXPANDED] = source + 1
-    if steps == 0:
-        space.totals[DEAD_ENDS] += 1
-        _add_edge(space, source, -1)
-    if space.most_edges:
-        space.offsets[source + 1] = space.totals[EDGES]
-    if source + 1 == space.layer_ends[space.totals[LAYERS] - 1] and source + 1 < space.totals[COUNT]:
-        space.layer_ends[space.totals[LAYERS]] = space.totals[COUNT]
-        space.totals[LAYERS] += 1
+def _add_edges(space: Space, batch: Batch, words: int) -> int:
+    edge, record = space.totals[EDGES], 0
+    for source in range(batch.cursor[FIRST], batch.cursor[LAST]):
+        while record < batch.cursor[RECORDS] and batch.sources[record] == source:
+            space.targets[edge] = batch.targets[record]
+            space.transitions[edge] = batch.records[record * (words + 1) + words] & _LOW_HALF
+            edge, record = edge + 1, record + 1
+        if edge == space.offsets[source]:
+            space.targets[edge], space.transitions[edge] = source, -1
+            edge += 1
+        space.offsets[source + 1] = edge
+    space.totals[EDGES] = edge
     return 0
 
 
@@ -184,51 +202,36 @@ def _has_room(space: Space, steps: int) -> int:
 
 
 def insert(code: Code, space: Space, batch: Batch) -> int:
-    """Add the batch's successors if it begins at the head of the queue. Says whether all of it went in."""
-    words, first, at, ahead = code.words, batch.cursor[FIRST], 0, 0
-    if first != space.totals[EXPANDED]:
-        return 0
-    for source in range(first, batch.cursor[LAST]):
-        end, steps = batch.ends[source - first], 0
-        wanted = end - at + 1
-        if not _has_room(space, wanted):
-            space.totals[WANTED] = wanted
-            return 0
-        while at < end:
-            while ahead < at + _LOOK_AHEAD * (words + 1) and ahead < batch.cursor[USED]:
-                prefetch(space.table, batch.records[ahead + words] >> 32 & space.mask)
-                ahead += words + 1
-            transition = batch.records[at + words] & _LOW_HALF
-            if space.first_takers[transition] == 0:
-                space.first_takers[transition] = source + 1
-            _add_edge(space, _number_of(space, batch.records[at:], words, source), transition)
-            at += words + 1
-            steps += 1
-        _finish_state(space, source, steps)
+    """Add the batch's successors, if it begins at the head of the queue. Says whether the search can go on."""
+    last, wanted = batch.cursor[LAST], batch.cursor[RECORDS] + batch.cursor[STUCK]
+    if batch.cursor[FIRST] != space.totals[EXPANDED]:
+        return False
+    if not _has_room(space, wanted):
+        space.totals[WANTED] = wanted
+        return False
+    _add_states(space, batch, code.words)
+    if space.most_edges:
+        _add_edges(space, batch, code.words)
+    if last == space.layer_ends[space.totals[LAYERS] - 1] and last < space.totals[COUNT]:
+        space.layer_ends[space.totals[LAYERS]] = space.totals[COUNT]
+        space.totals[LAYERS] += 1
+    space.totals[EXPANDED] = last
+    space.totals[STEPS] += batch.cursor[RECORDS]
+    space.totals[DEAD_ENDS] += batch.cursor[STUCK]
     space.totals[WORK] += batch.cursor[BURNT]
     space.totals[HAS_GIVEN_UP] = batch.cursor[STATUS] != DONE
     return batch.cursor[STATUS] == DONE
 
 
-def queue_end(space: Space, depth: int) -> int:
-    """The queue holds two layers at most. This is where those end whose successors lie within the depth."""
-    layers = space.totals[LAYERS]
-    if layers < depth:
-        return space.totals[COUNT]
-    if layers == depth:
-        return space.layer_ends[layers - 1]
-    return space.totals[EXPANDED]
-
-
-def advance(code: Code, space: Space, batch: Batch, depth: int, most_work: int) -> int:
-    """Search in this thread alone, for about so many states, steps and turns of loops."""
+def advance(code: Code, space: Space, batch: Batch, depth: int, most_work: int, widest: int) -> int:
+    """Search in this thread alone, for about so many states, steps and turns of loops, or until a layer is wide."""
     limit = space.totals[EXPANDED] + space.totals[STEPS] + space.totals[WORK] + most_work
-    while space.totals[EXPANDED] + space.totals[STEPS] + space.totals[WORK] < limit:
-        first, last = space.totals[EXPANDED], queue_end(space, depth)
-        if last > first + _SMALL_BATCH:
-            last = first + _SMALL_BATCH
+    while space.totals[EXPANDED] + space.totals[STEPS] + space.totals[WORK] < limit and space.totals[LAYERS] <= depth:
+        first, last = space.totals[EXPANDED], space.layer_ends[space.totals[LAYERS] - 1]
+        if first == last or last - first >= widest:
+            break
         generate(code, space, batch, first, last)
-        if first == last or not insert(code, space, batch):
+        if not insert(code, space, batch):
             break
     return 0
 
@@ -236,8 +239,8 @@ def advance(code: Code, space: Space, batch: Batch, depth: int, most_work: int) 
 def index(code: Code, space: Space, first: int, last: int) -> int:
     """Enter states that are already numbered in the table."""
     for number in range(first, last):
-        if number + _LOOK_AHEAD < last:
-            prefetch(space.table, _hash(space.states[(number + _LOOK_AHEAD) * code.words :], code.words) & space.mask)
+        if number + LOOK_AHEAD < last:
+            prefetch(space.table, _hash(space.states[(number + LOOK_AHEAD) * code.words :], code.words) & space.mask)
         hashed = _hash(space.states[number * code.words :], code.words)
         slot = hashed & space.mask
         while space.table[slot]:

@@ -33,7 +33,7 @@ from cyclone_py.terms.term import Term
 
 # A batch is full at so many words. Its last state may add as many again as the slack, which sets the fuel.
 _BATCH_WORDS, _SLACK_WORDS = 1 << 18, 1 << 22
-_FIRST_SLOTS, _MOST_SLOTS, _SLOTS_GROWN_FOURFOLD, _LOAD = 1 << 18, 1 << 31, 1 << 24, 0.75
+_FIRST_SLOTS, _MOST_SLOTS, _SLOTS_GROWN_FOURFOLD, _LOAD = 1 << 18, 1 << 31, 1 << 24, 0.6
 _STATES_PER_CALL = 1 << 20
 # Two threads share a queue of at least the least length, in so many chunks within these sizes.
 _LEAST_SHARED_QUEUE, _CHUNKS, _MOST_CHUNK = 4_096, 16, 8_192
@@ -54,7 +54,7 @@ class NativeStore(Store):
         self._parents, self._layer_ends = Growing("i", most_states), Growing("i", most_states)
         self._offsets, self._targets = Growing("q", most_states), Growing("i", most_edges)
         self._transitions = Growing("i", most_edges)
-        self._totals, self._takers = int64s(HAS_GIVEN_UP + 1), int32s(len(self.stepper.transitions))
+        self._totals, self._takers = zeros("q", HAS_GIVEN_UP + 1), int32s(len(self.stepper.transitions))
         self._table, self._indexed = zeros("i", _FIRST_SLOTS), 0
         self._load_starts(earlier)
 
@@ -70,16 +70,18 @@ class NativeStore(Store):
         )
         words, size = self._layout.words, max(sizes, default=0)
         # A step that burns no fuel has a transition of its own.
-        room = _BATCH_WORDS + (self._code.fuel + len(self.stepper.transitions)) * (words + 1)
+        records = _BATCH_WORDS // (words + 1) + 1 + self._code.fuel + len(self.stepper.transitions)
+        # Each array has pages of its own, so that the threads share no cache line.
         self._batches = [
             search.Batch(
-                int64s(STATUS + 1),
-                zeros("q", room),
+                zeros("q", STATUS + 1),
+                zeros("q", (records + search.LOOK_AHEAD) * (words + 1)),
                 _BATCH_WORDS,
-                int64s(_MOST_CHUNK),
-                int64s(size * max(lengths, default=0)),
-                int64s(2 * size + 1),
-                int64s(words + 1),
+                zeros("i", records),
+                zeros("i", records),
+                zeros("q", size * max(lengths, default=0)),
+                zeros("q", 2 * size + 1),
+                zeros("q", words + 1),
             )
             for _ in range(2)
         ]
@@ -130,13 +132,12 @@ class NativeStore(Store):
         if self._totals[HAS_GIVEN_UP]:
             raise HandOver
         space, before = self._make_room(require, meter), self._work()
-        last_depth = int(min(depth, _MOST_SLOTS))
-        end = search.queue_end(space, last_depth)
-        if end - self.expanded >= _LEAST_SHARED_QUEUE:
-            self._advance_in_two_threads(space, end)
+        if self.layer_ends[-1] - self.expanded >= _LEAST_SHARED_QUEUE:
+            self._advance_in_two_threads(space, self.layer_ends[-1])
         else:
             work = min(max(self.steps // 4, _LEAST_WORK), _MOST_WORK)
-            compiled(search.advance)(self._code, space, self._batches[0], last_depth, work)
+            limits = int(min(depth, _MOST_SLOTS)), work, _LEAST_SHARED_QUEUE
+            compiled(search.advance)(self._code, space, self._batches[0], *limits)
         self._publish()
         self._indexed = self.count
         meter.spend(self._work() - before)
