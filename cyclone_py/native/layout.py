@@ -4,18 +4,19 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from cyclone_py.evaluate.compiler import State
-from cyclone_py.system.core import Query, System, roots
-from cyclone_py.system.ranges import prove_ranges
+from cyclone_py.system.core import Query, System
+from cyclone_py.system.ranges import are_ranges_cheap, prove_ranges
 from cyclone_py.terms.intervals import Interval, hull
 from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import Term, postorder
+from cyclone_py.terms.term import Term
 from cyclone_py.terms.types import REAL, Kind
 
 WORD_BITS = 64
 WORD: Interval = (-(2**63), 2**63 - 1)
 _HALF_WORD: Interval = (-(2**31), 2**31 - 1)
-# Proving ranges takes about 30 microseconds for each term.
-_MOST_TERMS_WORTH_RANGES = 1_500
+_QUARTER_WORD: Interval = (-(2**16), 2**16)
+# A cell that has stayed within this is expected to fit half a word.
+_SMALL: Interval = (-(2**24), 2**24)
 
 
 class Unsupported(Exception):
@@ -97,7 +98,7 @@ def layouts(system: System, seen: Sequence[State]) -> list[Layout]:
         if not cells[0].sort.width and not is_within(met, WORD):
             return []
         wide = wanted if cells[0].sort.width else _clipped(wanted, WORD)
-        is_small = not cells[0].sort.width and is_within(met, (-(2**24), 2**24))
+        is_small = not cells[0].sort.width and is_within(met, _SMALL)
         roomy.update(dict.fromkeys(cells, wide))
         tight.update(dict.fromkeys(cells, _clipped(wide, _HALF_WORD) if is_small else wide))
     options = [tight] if tight == roomy else [tight, roomy]
@@ -139,9 +140,7 @@ def _possible_values(
     system: System, arrays: Sequence[Sequence[Term]], found: Mapping[Term, Interval]
 ) -> list[Interval]:
     ranges = _copied_values(system, arrays, found)
-    if all(is_within(each, (-(2**16), 2**16)) for each in ranges):
-        return ranges
-    if len(postorder(roots(system.actions()))) > _MOST_TERMS_WORTH_RANGES:
+    if all(is_within(each, _QUARTER_WORD) for each in ranges) or not are_ranges_cheap(system):
         return ranges
     proven = prove_ranges(Query(system, ()))
     return [
