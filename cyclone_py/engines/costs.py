@@ -44,14 +44,17 @@ LIVENESS_EXTRA = 1_000_000
 NATIVE_START, TRANSITIONS_PER_START = 70_000, 400
 # A queue is taken to stand for so many times its length in states to come.
 QUEUE_FORECAST = 16
-# The sweep in machine code: for a state, each machine in it, a step, each word and scalar value of that, a choice.
-NATIVE_STATE, NATIVE_MACHINE, NATIVE_STEP, NATIVE_WORD = 0.01, 0.004, 0.01, 0.004
-NATIVE_SCALAR_VALUE, NATIVE_VALUE = 0.015, 0.003
+# The sweep in machine code: for a state, each machine in it, each line of IR at its nodes, and each value of a choice;
+NATIVE_STATE, NATIVE_MACHINE, NATIVE_LINE, NATIVE_VALUE = 0.015, 0.002, 0.00005, 0.002
+# and for a step, each word of its state, and each value of a scalar set.
+NATIVE_STEP, NATIVE_WORD, NATIVE_SCALAR_VALUE = 0.012, 0.002, 0.012
 # What machine code may spend on a system before the solvers get a turn: on any, and on one that looks likely to end.
-NATIVE_TRIAL, NATIVE_HEAD_START = 150_000, 2_500_000
-# Such a system has a queue this long, and afterwards gets turns so many times as long as the solvers'.
-WIDE_QUEUE, NATIVE_SHARE = 200, 16
-# More IR than this is compiled without optimisation.
-MOST_LINES_OPTIMISED = 20_000
+NATIVE_TRIAL, NATIVE_HEAD_START = 150_000, 2_000_000
+# Such a system has a queue this long, and its states multiply by less than this in so many layers.
+WIDE_QUEUE, EXPLOSION, EXPLOSION_LAYERS = 200, 8, 3
+# Afterwards its turns are so many times as long as a solver's.
+NATIVE_SHARE = 16
+# To optimise a line of IR. Code is optimised at once if that costs no more than this, and otherwise when repaid.
+LINE_OPTIMISED, ALWAYS_OPTIMISED = 15, 30_000
 # Where machine code gives up on a state's endings, generated Python tests so many.
 STATES_HANDED_OVER = 16

@@ -14,7 +14,7 @@ from cyclone_py.engines.sweep.store import NO_PARENT, HandOver, Options, PythonS
 from cyclone_py.evaluate.choosers import Sampler
 from cyclone_py.evaluate.compiler import State
 from cyclone_py.system.core import Query
-from cyclone_py.system.ranges import prove_ranges
+from cyclone_py.system.ranges import are_ranges_cheap, is_bounded, prove_ranges
 
 if TYPE_CHECKING:
     from cyclone_py.native.layout import Layout
@@ -67,7 +67,7 @@ class StateSpace:
         """Find some more states. Only for a space that does not yet cover the depth."""
         meter.checkpoint()
         if not self.is_native and self._repays_machine_code(depth):
-            self._go_native(meter)
+            self._go_native()
         spent = meter.spent
         try:
             self.store.grow(meter, depth, lambda size: self._memory.require(size, self))
@@ -89,7 +89,7 @@ class StateSpace:
         forecast = self._spent * (1 + to_come / (store.expanded + 1))
         return self._spent >= start / costs.QUEUE_FORECAST and forecast >= start
 
-    def _go_native(self, meter: Meter) -> None:
+    def _go_native(self) -> None:
         from cyclone_py.engines.sweep.native_store import NativeStore
         from cyclone_py.native.jit import is_available
         from cyclone_py.native.layout import Unsupported, layouts
@@ -99,17 +99,18 @@ class StateSpace:
             self._layouts = layouts(self.stepper.system, self._python.states) if is_available() else []
         if self._layouts:
             with suppress(Unsupported):
-                self.store = NativeStore(self._python, self._layouts[0], self._memory.limit, meter)
+                self.store = NativeStore(self._python, self._layouts[0], self._memory.limit)
             del self._layouts[0]
 
     def _ask_for_time(self, meter: Meter, depth: float) -> None:
         """Slow growth may never end unless the depth or the values do, so then the solvers get a fair try first."""
-        ends = [self.count_within(self.depth - back) for back in (2, 1, 0)]
-        is_slow = grows_slowly(ends[1] - ends[0], ends[2] - ends[1])
-        is_steady = is_slow and (depth < inf or meter.spent > costs.EFFORT_BEFORE_TRUST or self._is_finite)
+        may_end = depth < inf or self._spent > costs.EFFORT_BEFORE_TRUST or self._is_finite
+        within = [self.count_within(self.depth - back) for back in range(costs.EXPLOSION_LAYERS + 1)]
         if not self.is_native:
-            meter.share = costs.STEADY_SHARE if is_steady else 1
+            is_slow = grows_slowly(within[1] - within[2], within[0] - within[1])
+            meter.share = costs.STEADY_SHARE if may_end and is_slow else 1
             return
+        is_steady = may_end and within[0] < costs.EXPLOSION * within[-1]
         meter.share = costs.NATIVE_SHARE if is_steady else costs.STEADY_SHARE
         is_promising = is_steady and self.store.count - self.store.expanded >= costs.WIDE_QUEUE
         if self._spent < (costs.NATIVE_HEAD_START if is_promising else costs.NATIVE_TRIAL):
@@ -117,7 +118,11 @@ class StateSpace:
 
     @cached_property
     def _is_finite(self) -> bool:
-        return all(-inf < low and high < inf for low, high in prove_ranges(Query(self.stepper.system, ())).values())
+        system = self.stepper.system
+        if all(map(is_bounded, system.cells)):
+            return True
+        ranges = prove_ranges(Query(system, ())) if are_ranges_cheap(system) else {}
+        return all(is_bounded(cell, ranges) for cell in system.cells)
 
     def chain_to(self, number: int) -> list[State]:
         """The states of a shortest run."""
