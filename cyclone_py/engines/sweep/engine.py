@@ -53,7 +53,8 @@ class SweepEngine:
     def shortest(self, query: Query, lengths: Sequence[int] | None) -> Search[Answer]:
         if lengths is None:
             return _AnyLength(self, query, 0, None)
-        if lengths[0] <= 1 and len(lengths) == lengths[-1] - lengths[0] + 1:
+        has_no_gaps = len(lengths) == lengths[-1] - lengths[0] + 1
+        if lengths[0] <= 1 and len(lengths) > 1 and has_no_gaps:
             return _AnyLength(self, query, lengths[0], lengths)
         return _GivenLengths(self, query, lengths)
 
