@@ -28,7 +28,10 @@ class Program:
         self._is_optimised = False
 
     def compiled(self, *, is_worth_optimising: bool) -> Code:
-        """Optimising takes about four times as long, and gives code about twice as fast."""
+        """It lasts until the next call, and no longer than the program.
+
+        Optimising takes about four times as long, and gives code about twice as fast.
+        """
         if self._library is None or (is_worth_optimising and not self._is_optimised):
             self._library, self._is_optimised = (
                 Library(self._text, is_optimised=is_worth_optimising),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from cyclone_py import limits
 from cyclone_py.budget import Meter
+from cyclone_py.diagnostics import InternalError
 from cyclone_py.engines import costs
 from cyclone_py.evaluate.automaton import DEAD, Automaton
 from cyclone_py.evaluate.choosers import Chooser, Sampler
@@ -193,7 +194,7 @@ class Stepper:
                     orders = new_orders
                     break
             else:
-                raise AssertionError("a stored state has no step into it")
+                raise InternalError("a state that the search found has no step into it")
         return taken
 
     def run_of(self, steps: Sequence[Step]) -> Run:
@@ -236,7 +237,8 @@ class Endings:
 
     def run_of(self, steps: Sequence[Step], meter: Meter) -> Run:
         found = self.of(steps[-1][3], meter)
-        assert found, "the last state has no ending"
+        if found is None:
+            raise InternalError("the state that the search found has no ending")
         ending, values = found
         return self.stepper.run_of(steps)._replace(
             ending=ending.key, ending_inputs=assignment(ending.test.choices, values)
