@@ -252,6 +252,11 @@ class Edge(NamedTuple):
     sync: Sync | None = None
     fairness: Fairness = Fairness.NONE
 
+    @property
+    def is_branch(self) -> bool:
+        """Whether the else rule applies to it: with no guard, it is off while another branch's guard holds."""
+        return not self.loop and not self.sync
+
 
 class Link(NamedTuple):
     """An edge between one pair of nodes. All three are indices."""

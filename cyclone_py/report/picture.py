@@ -184,10 +184,10 @@ class _Drawing:
         """The links from a node to itself, or else those to other nodes, each with the lines of its label."""
         model = self.model
         edges = {link: model.edges[model.links[link].edge] for link in self.leaving[node]}
-        has_guard = any(_is_branch(edge) and edge.guard for edge in edges.values())
+        has_guard = any(edge.is_branch and edge.guard for edge in edges.values())
         for link, edge in edges.items():
             if (model.links[link].target == node) == loops:
-                otherwise = ["[else]"] if has_guard and _is_branch(edge) and not edge.guard else []
+                otherwise = ["[else]"] if has_guard and edge.is_branch and not edge.guard else []
                 yield link, [*self.fields[model.links[link].edge], *otherwise, *self.marks.captions(link)]
 
     def _fields(self, edge: Edge) -> Iterator[str]:
@@ -215,11 +215,6 @@ class _Drawing:
             yield "..."
         if fields.breaks:
             yield "break " + ", ".join(name.text for name in fields.breaks)
-
-
-def _is_branch(edge: Edge) -> bool:
-    """Whether the else rule applies to it."""
-    return not edge.loop and not edge.sync
 
 
 def _table(title: str, rows: Sequence[str]) -> str:

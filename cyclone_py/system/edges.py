@@ -67,7 +67,7 @@ class Edges:
             if own := edges[number].loop:
                 must_stay = terms.and_(self._below(own, own.most), self._guard_can_hold(number))
                 loop, exits_are_open = own, terms.not_(terms.or_(self._below(own, own.least), must_stay))
-        branches = [number for number in numbers if not edges[number].loop and not edges[number].sync]
+        branches = [number for number in numbers if edges[number].is_branch]
         guarded = [number for number in branches if edges[number].guard]
         if len(guarded) in (0, len(branches)):
             return _Source(loop, exits_are_open, TRUE)
