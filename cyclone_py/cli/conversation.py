@@ -13,8 +13,8 @@ from cyclone_py.cli.files import STANDARD_INPUT, Refusal, check_output, refusal,
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import did_you_mean
 from cyclone_py.report.json_form import result_json
-from cyclone_py.report.lines import BAD, FAINT, STRONG, UNSURE, Line, line, sentence
-from cyclone_py.report.simulation import choice_lines, fault_line, step_lines
+from cyclone_py.report.lines import FAINT, STRONG, UNSURE, Line, line
+from cyclone_py.report.simulation import choice_lines, fault_line, refusal_line, step_lines
 from cyclone_py.report.table import Layout
 from cyclone_py.report.witness import path_details, run_text
 from cyclone_py.results import Fault
@@ -60,7 +60,7 @@ class Conversation:
         try:
             supervise(lambda: self._obey("start"))
         except Blocked as reason:
-            self.terminal.say([line(f"No run can start: {reason}.", BAD)])
+            self.terminal.say([refusal_line(self.simulation, reason)])
             return 1
         for command in self._typed() if is_typed else self._piped():
             if command in ("quit", "q", "exit"):
@@ -68,7 +68,7 @@ class Conversation:
             try:
                 supervise(partial(self._obey, command))
             except Blocked as reason:
-                self.terminal.say([line(sentence(f"Not taken: {reason}"), UNSURE)])
+                self.terminal.say([refusal_line(self.simulation, reason)])
                 was_refused = True
             except Refusal as unsaved:
                 self.terminal.diagnostics(unsaved.file, unsaved.diagnostics)

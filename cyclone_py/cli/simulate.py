@@ -18,8 +18,8 @@ from cyclone_py.cli.conversation import Conversation, random_steps, save_run
 from cyclone_py.cli.files import Refusal, check_output, check_shown, read_model, refusal
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, SpecError
-from cyclone_py.report.lines import STRONG, UNSURE, line
-from cyclone_py.report.simulation import fault_line, rerun_lines
+from cyclone_py.report.lines import STRONG, line
+from cyclone_py.report.simulation import failure_line, fault_line, rerun_lines
 from cyclone_py.report.table import Layout
 from cyclone_py.report.witness import path_details, run_text
 from cyclone_py.terms.arithmetic import TooLarge
@@ -45,7 +45,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         if arguments.save and simulation.taken:
             save_run(simulation, arguments.save, terminal)
     except (Undecided, Blocked, TooLarge) as reason:
-        terminal.say([line(f"The simulation cannot go on: {reason}.", UNSURE)])
+        terminal.say([failure_line(reason)])
         return 3
     return status
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from cyclone_py.checker.saved import Rerun
 from cyclone_py.checker.saved_file import Saved
 from cyclone_py.checker.simulation import Choice, Simulation
+from cyclone_py.checker.stepping import Blocked
 from cyclone_py.checker.values import picked
-from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Block, Line, line
+from cyclone_py.report.lines import BAD, CHANGED, FAINT, GOOD, STRONG, UNSURE, Block, Line, line, sentence
 from cyclone_py.report.table import Layout, state_lines
 from cyclone_py.report.values import ValueWriter, changed, move_text
 from cyclone_py.report.witness import breach_text, fault_text, path_details
@@ -47,8 +48,7 @@ def step_lines(simulation: Simulation, layout: Layout) -> Iterator[Line]:
 
 
 def choice_lines(simulation: Simulation, choices: Sequence[Choice]) -> Iterator[Line]:
-    if all(choice.example is None for choice in choices):
-        yield line("  No step is enabled.", UNSURE)
+    yield from dead_end_lines(choices)
     write = ValueWriter(simulation.model)
     for number, choice in enumerate(choices, 1):
         if choice.example is None:
@@ -56,11 +56,37 @@ def choice_lines(simulation: Simulation, choices: Sequence[Choice]) -> Iterator[
         else:
             example = f", for example with {write.listing(choice.example, _VALUES_SHOWN)}" if choice.example else ""
             yield [(f"  {number:>3} ", GOOD), (choice_title(choice) + example, "")]
-        if choice.fault and not (choice.reason and choice.reason.is_fault):
-            yield line(f"      can fault: {choice.fault.message} (line {choice.fault.at.line})", BAD)
+        if fault := choice_fault(choice):
+            yield line(f"      {fault}", BAD)
+    yield from unpartnered_lines(simulation)
+
+
+def dead_end_lines(choices: Sequence[Choice]) -> Iterator[Line]:
+    if all(choice.example is None for choice in choices):
+        yield line("  No step is enabled.", UNSURE)
+
+
+def choice_fault(choice: Choice) -> str | None:
+    """Nothing if the choice's reason already names the fault."""
+    if not choice.fault or (choice.reason and choice.reason.is_fault):
+        return None
+    return f"can fault: {choice.fault.message} (line {choice.fault.at.line})"
+
+
+def unpartnered_lines(simulation: Simulation) -> Iterator[Line]:
     for each in simulation.unpartnered() if simulation.model.channels else ():
         assert each.edge
         yield line(f"  off {each.machine} (line {each.edge.line}): it {each.reason}", FAINT)
+
+
+def refusal_line(simulation: Simulation, reason: Blocked) -> Line:
+    if not simulation.taken:
+        return line(f"No run can start: {reason}.", BAD)
+    return line(sentence(f"Not taken: {reason}"), UNSURE)
+
+
+def failure_line(reason: Exception) -> Line:
+    return line(f"The simulation cannot go on: {reason}.", UNSURE)
 
 
 def rerun_lines(saved: Saved, rerun: Rerun, layout: Layout) -> Iterator[Block]:
