@@ -109,3 +109,16 @@ def test_many_machines_stand_in_rows():
     assert cyclone("draw", "-", "--no-witness", "-o", "graph.svg", stdin=spec).returncode == 0
     boxes = [each for each in ElementTree.parse("graph.svg").iter(f"{SVG}g") if each.get("class") == "cluster"]
     assert list(Counter(each.find(f"{SVG}text").get("y") for each in boxes).values()) == [4, 4, 4]
+
+
+def test_a_lasso_s_cycle_is_told_from_its_stem():
+    body = """start node A {} node B {} node C {} final node D {} edge { A -> B } edge { B <-> C } edge { C -> D }
+              property ends { eventually at D; } goal { check upto 5 }"""
+    drawn = pygraphviz.AGraph(string=cyclone("draw", "-", stdin=graph(body)).stdout)
+    stem, out, back, unused = (drawn.get_edge(*ends).attr for ends in ("AB", "BC", "CB", "CD"))
+    assert [each["label"].split(r"\l")[0].strip() for each in (stem, out, back)] == [
+        "step 1",
+        "step 2 (cycle)",
+        "step 3 (cycle)",
+    ]
+    assert out["color"] == back["color"] and len({stem["color"], out["color"], unused["color"]}) == 3

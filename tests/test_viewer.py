@@ -11,7 +11,7 @@ import cyclone_py
 from cyclone_py.report.page import page as page_of
 from tests.browser import LAPTOP, PHONE, chromium, is_in_view
 from tests.support import SPECS, cyclone, graph, write
-from tests.test_draw import HOSTILE, LABELLED
+from tests.test_draw import HOSTILE, LABELLED, PRINTING
 
 
 @pytest.fixture(scope="module")
@@ -216,3 +216,60 @@ def test_a_long_run_keeps_few_rows_and_reaches_them_all(opened):
     press(page, "End")
     assert page.locator("tr.now td").all_text_contents() == ["2000", "", "A", "2000"]
     assert page.locator("tbody tr").count() < 400
+
+
+def test_machines_step_side_by_side(opened):
+    page = opened(write("spec.cyc", PRINTING))
+    press(page, "ArrowRight")
+    assert page.locator("#graph .node.now title").all_text_contents() == [
+        "User[0].Using",
+        "User[1].Idle",
+        "Printer.Noting",
+    ]
+    assert page.locator("#graph .edge.now").count() == 2 and page.locator("#source .on").count() == 2
+    assert all(
+        part in page.text_content("#changes") for part in ("User[0]: Idle -> Using", "Free -> Noting", "ask!(0)")
+    )
+
+
+def test_the_sequence_chart_s_arrows_join_the_right_lifelines(opened):
+    page = opened(write("spec.cyc", PRINTING))
+    boxes = {head.text_content(): head.bounding_box() for head in page.locator("#messages th").all()}
+
+    def lifeline(x):
+        return next(name for name, box in boxes.items() if abs(box["x"] + box["width"] / 2 - x) < 2)
+
+    def message(arrow):
+        box = arrow.bounding_box()
+        ends = [lifeline(box["x"]), lifeline(box["x"] + box["width"])]
+        return (arrow.text_content(), *(ends if "right" in arrow.get_attribute("class") else reversed(ends)))
+
+    assert [message(arrow) for arrow in page.locator(".arrow").all()] == [
+        ("ask!(0)", "User[0]", "Printer"),
+        ("spool!(0)", "Printer", "spool"),
+        ("spool?(0)", "spool", "Printer"),
+        ("done!", "User[0]", "Printer"),
+    ]
+
+
+def test_a_lasso_is_marked_and_goes_round_again(opened):
+    body = """start node A {} node B {} node C {} edge { A -> B } edge { B <-> C }
+              property back { always eventually at A; } goal { check upto 5 }"""
+    page = opened(write("spec.cyc", graph(body)))
+    assert page.locator("#values .cycle td:first-child").all_text_contents() == ["2", "3"]
+    assert sorted(page.locator("#graph .edge.cycle title").all_text_contents()) == ["B->C", "C->B"]
+    press(page, "End")
+    assert "property back is false" in page.text_content("#alarm")
+    page.click("#forward")
+    assert page.text_content("#position") == "step 2 of 3"
+
+
+def test_a_deadlock_says_who_waits_for_what(opened):
+    body = """chan a, b;
+              machine P { start node A {} node B {} edge { A -> B sync a!; } edge { B -> A sync a!; } }
+              machine Q { start node A {} node B {} edge { A -> B sync a?; } edge { B -> A sync b?; } }
+              invariant fine { true; } goal { check upto 5 }"""
+    page = opened(write("spec.cyc", graph(body)))
+    press(page, "End")
+    assert re.search(r"deadlock.*P at B.* a .*Q at B.* b ", page.text_content("#alarm"))
+    assert page.locator("#source .bad").count() == 2

@@ -41,7 +41,7 @@ export function messagesPanel(run, goTo) {
 
 /** @param {Message} message */
 function arrow({ sender, receiver, text }) {
-  const element = make("span", { className: `arrow ${sender < receiver ? "right" : "left"}`, title: text }, text);
+  const element = make("span", { className: `arrow ${sender < receiver ? "right" : "left"}` }, make("span", {}, text));
   element.style.width = `${100 * Math.abs(sender - receiver)}%`;
   return element;
 }
