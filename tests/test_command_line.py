@@ -78,6 +78,7 @@ def test_a_folder_means_its_specs_in_order_whatever_the_number_of_jobs():
         ("-", "--timeout", "nan"),
         ("-", "--engine", "x"),
         ("-", "-z"),
+        ("--json", "prove", "-"),
     ],
 )
 def test_bad_arguments_give_a_message_and_status_2(arguments):

@@ -154,5 +154,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     if argv[first + 1 :] and not is_named and argv[first].isalpha() and not os.path.exists(argv[first]):
         parser.error(f"'{argv[first]}' is neither a command nor a file" + did_you_mean(argv[first], COMMANDS))
     arguments = parser.parse_intermixed_args([*argv[:first], *argv[first + is_named :]])
+    for name in getattr(arguments, "files", ()):
+        if name in COMMANDS and not is_named and not os.path.exists(name):
+            parser.error(f"the command comes first, as in 'cyclone {name} [options] FILE'")
     arguments.defines = dict(arguments.defines)
     return arguments
