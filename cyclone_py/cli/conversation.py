@@ -17,7 +17,6 @@ from cyclone_py.report.lines import FAINT, STRONG, UNSURE, Line, line
 from cyclone_py.report.simulation import choice_lines, fault_line, refusal_line, step_lines
 from cyclone_py.report.table import Layout
 from cyclone_py.report.witness import path_details, run_text
-from cyclone_py.results import Fault
 
 _COMMANDS = ("start", "random", "undo", "path", "save", "help", "quit")
 _HELP = """\
@@ -29,16 +28,6 @@ _HELP = """\
   path                   show the run so far
   save FILE              save the run as a witness, for --replay
   help, quit"""
-
-
-def random_steps(simulation: Simulation, random: Random, steps: int) -> tuple[list[Line], Fault | None]:
-    """Also says why they ended early, where the state does not show that."""
-    wanted = simulation.length + steps
-    if fault := simulation.take_random(random, steps):
-        return [fault_line(fault, simulation)], fault
-    if simulation.length == wanted or simulation.broken():
-        return [], None
-    return [line("No step is enabled." if simulation.taken else "No starting values meet the spec.", UNSURE)], None
 
 
 def save_run(simulation: Simulation, file: str, terminal: Terminal) -> None:
@@ -134,7 +123,8 @@ class Conversation:
             case "undo":
                 simulation.undo(_count(word, rest))
             case "random":
-                notes, _ = random_steps(simulation, self.random, _count(word, rest))
+                if fault := simulation.take_random(self.random, _count(word, rest)):
+                    notes.append(fault_line(fault, simulation))
             case "start":
                 simulation.restart(_given(rest))
             case _:

@@ -14,7 +14,7 @@ from cyclone_py.checker.saved_file import Saved, read_saved
 from cyclone_py.checker.selection import with_claims
 from cyclone_py.checker.simulation import Simulation
 from cyclone_py.checker.stepping import Blocked
-from cyclone_py.cli.conversation import Conversation, random_steps, save_run
+from cyclone_py.cli.conversation import Conversation, save_run
 from cyclone_py.cli.files import Refusal, check_output, check_shown, read_model, refusal
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, SpecError
@@ -94,9 +94,12 @@ def _replay(simulation: Simulation, paths: Sequence[Saved], terminal: Terminal, 
 
 
 def _wander(simulation: Simulation, random: Random, steps: int, terminal: Terminal, layout: Layout) -> int:
-    ending, fault = random_steps(simulation, random, steps + 1)
+    fault = simulation.take_random(random, steps + 1)
     if simulation.taken:
         path = simulation.path()
         terminal.say([line(f"Run: {run_text(path, shows_length=False)}", STRONG), *path_details(path, layout)])
-    terminal.say(ending)
+    if fault:
+        terminal.say([fault_line(fault, simulation)])
+    elif simulation.length < steps and not simulation.broken():
+        terminal.say([line("No step is enabled." if simulation.taken else "No starting values meet the spec.", UNSURE)])
     return 1 if fault or not simulation.taken or simulation.broken() else 0
