@@ -133,6 +133,8 @@ class Path(NamedTuple):
     messages: Sequence[Message | None] = ()
     # If the path shows a deadlock, what each machine waits for in it.
     waiting: Sequence[Waiting] = ()
+    # The names of the machines in `moves`, which a path without values has too.
+    movers: Sequence[Sequence[str]] = ()
 
     @property
     def length(self) -> int:

@@ -151,3 +151,20 @@ def test_a_keyboard_has_completion_history_and_editing():
                     shown += os.read(screen, 4096)
         finally:
             process.kill()
+
+
+NAMESAKES = graph("""chan c;
+  machine P { start node A {} edge { A -> A select i : int[0,1]; sync c!; } }
+  machine Q { start node A {} edge { A -> A select i : int[5,5]; sync c?; } edge { A -> A } }
+  goal { enumerate for 1 }""")
+
+
+def test_both_ends_of_a_handshake_may_pick_one_name():
+    output = simulate(NAMESAKES, "c P.i=1").stdout
+    assert "for example with P.i = 0, Q.i = 5" in output and "P: A -> A (i = 1); Q: A -> A (i = 5)" in output
+
+
+def test_listed_paths_of_machines_differ_in_who_moved_and_what_each_picked():
+    listed = cyclone("-", stdin=NAMESAKES).stdout.splitlines()[:-1]
+    notes = ["(1: P and Q, P.i = 0, Q.i = 5)", "(1: P and Q, P.i = 1, Q.i = 5)", "(1: Q)"]
+    assert sorted(each.partition("  ")[2] for each in listed) == notes

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from cyclone_py import results
 from cyclone_py.checker.selection import is_built_in
-from cyclone_py.checker.values import buffer_texts, channel_names, free_starts, named, public
+from cyclone_py.checker.values import buffer_texts, channel_names, free_starts, joined_picks, named, public
 from cyclone_py.model.core import Claim, ClaimMode, Edge, Model, Role
 from cyclone_py.results import Breach, EdgeTaken, Message, Path, Value, Values
 from cyclone_py.system.core import Assignment, Move, PickLabel, StepLabel, Transition
@@ -56,6 +57,8 @@ class Narrator:
         self._heads = {link.source: loop.counter for link in model.links if (loop := model.edges[link.edge].loop)}
         self._scalar_sets = {pick.value.type.name: pick.value.type for edge in model.edges for pick in edge.picks}
         self._edges: dict[int, EdgeTaken] = {}
+        # The paths of a listing are made of the same few steps.
+        self._picks_of = lru_cache(4096)(self._step_picks)
         self._transitions: Transitions | None = None
 
     def nodes(self, state: State) -> list[int]:
@@ -93,7 +96,7 @@ class Narrator:
         broken = self._breaches(trace, replay, invariants, alarm)
         path = Path(
             nodes=[self.place(each) for each in nodes],
-            picks=[{name: value for move in step for name, value in move.picks.items()} for step in moves],
+            picks=[joined_picks([(move.machine, move.picks) for move in step]) for step in moves],
             edges=[step[0].edge if step else None for step in moves],
             iterations=[step[0].iteration if step else None for step in moves],
             initial=self.initial(replay, trace.inputs[0]),
@@ -108,22 +111,32 @@ class Narrator:
             return path
         steps = zip(trace.transitions, trace.states, trace.inputs[1:])
         messages = [None, *(self._message(replay, *step) for step in steps)]
-        return path._replace(locations=[self.locations(each) for each in nodes], moves=moves, messages=messages)
+        locations, movers = list(map(self.locations, nodes)), [[move.machine for move in step] for step in moves]
+        return path._replace(locations=locations, movers=movers, moves=moves, messages=messages)
 
     def outline(self, steps: Sequence[StepLabel], *, with_class_size: bool) -> Path:
-        """Only the nodes and picks."""
-        machines = self.model.machines
+        """Only the nodes, the picks and who moved."""
+        machines, has_machines = self.model.machines, self.model.has_machines
         nodes = [machine.start or 0 for machine in machines]
-        places, picks = [self.place(nodes)], list[Values]([{}])
+        places = [self.place(nodes)]
         for step in steps:
-            shown: dict[str, Value] = {}
-            for machine, target, labels in step:
+            for machine, target, _ in step:
                 nodes[machine] = machines[machine].nodes[target]
-                if labels:
-                    shown.update({label[0]: self._picked(label) for label in labels})
-            places.append(self.place(nodes))
-            picks.append(shown)
-        return Path(places, picks, class_size=class_size(self._scalar_picks(steps)) if with_class_size else None)
+            places.append(self.place(nodes) if has_machines else self.model.nodes[nodes[0]].name)
+        return Path(
+            places,
+            [{}, *map(self._picks_of, steps)],
+            class_size=class_size(self._scalar_picks(steps)) if with_class_size else None,
+            movers=[[machines[move[0]].name for move in step] for step in ((), *steps)] if has_machines else (),
+        )
+
+    def _step_picks(self, step: StepLabel) -> Values:
+        return joined_picks(
+            [
+                (self.model.machines[machine].name, {label[0]: self._picked(label) for label in labels})
+                for machine, _, labels in step
+            ]
+        )
 
     def _picked(self, label: PickLabel) -> Value:
         _, kind, type_name, _ = label

@@ -1,6 +1,6 @@
 """A run that is built one step at a time, by hand or at random."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.narration import Narrator, is_read_at
 from cyclone_py.checker.stepping import Blocked, Stepper, unknowns
-from cyclone_py.checker.values import named
+from cyclone_py.checker.values import joined_picks, named, public
 from cyclone_py.checker.waiting import waiting
 from cyclone_py.diagnostics import did_you_mean
 from cyclone_py.model.core import Action
@@ -218,14 +218,25 @@ class Simulation:
             transition,
             moves=[self.narrator.move(move, {})._replace(picks={}) for move in transition.moves],
             channel=self.model.channels[transition.transfer.channel].name if transition.transfer else None,
-            example=None if inputs is None else named(unknowns(step), inputs),
+            example=None if inputs is None else self._example(transition, inputs),
             reason=stepper.why_not(step, {}) if inputs is None else None,
             fault=next(self._faults(each for each in suspects if each.transition is transition), None),
         )
 
+    def _names(self, transition: Transition | None) -> dict[Term, str]:
+        """Of the step's choices, as a path names them."""
+        names = {choice: choice.value.name for choice in unknowns(self.step(transition))}
+        if transition and len(transition.moves) > 1:
+            parts = [(self.model.machines[move.machine].name, named(move.picks, {})) for move in transition.moves]
+            names.update(zip(transition.gate.choices, joined_picks(parts)))
+        return names
+
+    def _example(self, transition: Transition, inputs: Assignment) -> Values:
+        return {name: public(choice.value.type, inputs[choice]) for choice, name in self._names(transition).items()}
+
     def _take(self, transition: Transition | None, given: Given) -> None:
         stepper, step = self.stepper(), self.step(transition)
-        values = _matched(unknowns(step), given)
+        values = _matched(self._names(transition), given)
         inputs = stepper.completed(step, values)
         if inputs is None:
             raise stepper.why_not(step, values)
@@ -241,12 +252,12 @@ class Simulation:
         return False
 
 
-def _matched(choices: Sequence[Term], given: Given) -> Assignment:
+def _matched(choices: Mapping[Term, str], given: Given) -> Assignment:
     values: dict[Term, Any] = {}
     for name, text in given:
-        fitting = (each for each in choices if each.value.name in (name, f"fresh({name})") and each not in values)
+        fitting = (each for each in choices if choices[each] in (name, f"fresh({name})") and each not in values)
         if (choice := next(fitting, None)) is None:
-            names = [each.value.name for each in choices]
+            names = list(choices.values())
             listed = ", ".join(names[:_NAMES_SHOWN]) or "nothing"
             raise Blocked(
                 f"'{name[:40]}' is not chosen in this step, which chooses {listed}{did_you_mean(name, names)}"

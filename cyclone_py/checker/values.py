@@ -8,7 +8,7 @@ from typing import Any
 
 from cyclone_py.model.core import Channel, Model
 from cyclone_py.numerals import digits
-from cyclone_py.results import Irrational, Value
+from cyclone_py.results import Irrational, Value, Values
 from cyclone_py.system.core import Assignment
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import Term, default_value
@@ -35,6 +35,18 @@ def picked(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
         return list(names)
     pattern = "|".join(re.escape(each).replace(r"\.", r"(?:\[[^]]*\])?\.") for each in wanted)
     return [name for name in names if re.match(rf"(?:{pattern})(?!\w)", name)]
+
+
+def joined_picks(parts: Sequence[tuple[str, Values]]) -> Values:
+    """The picks of the machines that make a step. A name that both use comes after its machine's."""
+    if len(parts) == 1:
+        return parts[0][1]
+    names = [name for _, picks in parts for name in picks]
+    return {
+        f"{machine}.{name}" if names.count(name) > 1 else name: value
+        for machine, picks in parts
+        for name, value in picks.items()
+    }
 
 
 def free_starts(model: Model) -> dict[Term, Term]:

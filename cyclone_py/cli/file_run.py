@@ -94,7 +94,7 @@ class FileRun:
     def _stream(self, path: Path) -> None:
         self._record(path)
         if path.values and not self.arguments.values:
-            path = Path(path.nodes, path.picks, class_size=path.class_size)
+            path = Path(path.nodes, path.picks, class_size=path.class_size, movers=path.movers)
         if self.arguments.json:
             self.output.raw((", " if self.streamed else '{"paths": [') + json.dumps(path_json(path)))
         elif path.values and self.model:

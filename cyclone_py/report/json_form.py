@@ -70,6 +70,8 @@ def _breach(breach: Breach) -> Form:
 
 def path_json(path: Path) -> Form:
     form: Form = {"nodes": list(path.nodes), "picks": [_values(each) if each else {} for each in path.picks]}
+    if path.movers:
+        form["movers"] = [list(each) for each in path.movers]
     if path.class_size:
         form["class_size"] = value_json(path.class_size)
     if not path.values:

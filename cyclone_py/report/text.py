@@ -100,7 +100,7 @@ class _Writer:
         yield line(f"Unknown Result: {result.reason}.", UNSURE)
         finding = f"no {self.noun.lower()}"
         if result.command == "explore":
-            finding = "all states"
+            finding = "every state"
         elif result.command == "compare":
             finding = "no difference shows in runs of"
         known = progress_text(result.progress, finding)

@@ -20,11 +20,13 @@ def decimals(number: Fraction, places: int) -> str:
 def exact(value: Value) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, int):
+        return digits(value)
     if isinstance(value, Fraction):
         return digits(value.numerator) + (f"/{digits(value.denominator)}" if value.denominator > 1 else "")
     if isinstance(value, Irrational):
         return decimals(value.near, 10) + "?"
-    return digits(value) if isinstance(value, int) else value
+    return value
 
 
 def counted(number: int, noun: str) -> str:

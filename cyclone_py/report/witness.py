@@ -26,14 +26,21 @@ def run_text(path: Path, *, shows_length: bool = True) -> str:
 
 def listed_path(number: int, path: Path, *, shows_length: bool = False) -> Line:
     text = f"Path {number}: {run_text(path, shows_length=shows_length)}"
-    if any(path.picks) and not path.values:
-        picks = (
-            f"{step}: " + ", ".join(f"{name} = {exact(value)}" for name, value in each.items())
-            for step, each in enumerate(path.picks)
-            if each
-        )
-        text += f"  ({'; '.join(picks)})"
+    if not path.values and (path.movers or any(path.picks)):
+        text += f"  ({'; '.join(_step_notes(path))})"
     return line(text + (f"  [class of {digits(path.class_size)}]" if path.class_size else ""))
+
+
+def _step_notes(path: Path) -> list[str]:
+    """Who moved and what was picked, for each step that has either."""
+    notes = []
+    for step, picks in enumerate(path.picks):
+        parts = [" and ".join(path.movers[step])] if path.movers and step else []
+        for name, value in picks.items():
+            parts.append(f"{name} = {exact(value)}")
+        if parts:
+            notes.append(f"{step}: {', '.join(parts)}")
+    return notes
 
 
 def breach_text(breach: Breach, file: str | None, model: Model | None) -> str:
