@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from cyclone_py.model.core import NOTHING, Action
-from cyclone_py.system.core import Ending, Query
+from cyclone_py.system.core import Ending, Query, System, roots
 from cyclone_py.terms import intervals
 from cyclone_py.terms.intervals import Interval
 from cyclone_py.terms.operators import Op
@@ -18,8 +18,9 @@ from cyclone_py.terms.term import Term, conjuncts, default_value, postorder
 from cyclone_py.terms.types import INT
 
 _ROUNDS_BEFORE_WIDENING, _ROUNDS_WITH_THRESHOLDS = 2, 40
-# For a larger system, proving the ranges takes longer than the search that they might save.
-_MOST_TRANSITIONS_WORTH_RANGES = 40
+# For a larger system, proving the ranges takes longer than the search that they might save. One whose types
+# are all bounded has less to gain.
+_MOST_TRANSITIONS_WORTH_RANGES, _MOST_TERMS_WORTH_RANGES, _MOST_TERMS_IF_BOUNDED = 100, 4_000, 300
 
 
 class _Facts(NamedTuple):
@@ -49,6 +50,18 @@ def prove_ranges(query: Query) -> dict[Term, Interval]:
         rounds += 1
     unknowns = [*system.cells, *(choice for action in query.actions() for choice in action.choices)]
     return {each: known.get(each, (default_value(each),) * 2) for each in unknowns if each.sort == INT}
+
+
+def is_bounded(cell: Term, ranges: Mapping[Term, Interval] = MappingProxyType({})) -> bool:
+    low, high = ranges.get(cell, cell.bounds)
+    return bool(-inf < low and high < inf)
+
+
+def are_ranges_cheap(system: System) -> bool:
+    if len(system.transitions) > _MOST_TRANSITIONS_WORTH_RANGES:
+        return False
+    most = _MOST_TERMS_IF_BOUNDED if all(map(is_bounded, system.cells)) else _MOST_TERMS_WORTH_RANGES
+    return sum(len(postorder(roots([each.gate, each.effect]))) for each in system.transitions) <= most
 
 
 def evaluate(
@@ -106,7 +119,7 @@ def without_impossible_endings(query: Query) -> Query:
         return [each for each in endings if each.test in tests]
 
     endings = possible(query.endings, {})
-    if endings and len(query.system.transitions) <= _MOST_TRANSITIONS_WORTH_RANGES:
+    if endings and are_ranges_cheap(query.system):
         ranges = prove_ranges(Query(query.system, ()))
         endings = possible(endings, {cell: ranges[cell] for cell in query.system.cells if cell in ranges})
     return query._replace(endings=endings)
