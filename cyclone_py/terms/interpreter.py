@@ -4,14 +4,14 @@ import operator
 from collections.abc import Callable, Generator, Mapping
 from fractions import Fraction
 from functools import cache
-from itertools import product
-from math import floor, inf, prod
+from itertools import count
+from math import floor, inf
 from typing import Any, TypeAlias, assert_never
 
 from cyclone_py import limits
 from cyclone_py.terms.arithmetic import TooLarge, Undetermined, bits, power
 from cyclone_py.terms.operators import Op, Undefined
-from cyclone_py.terms.term import Term
+from cyclone_py.terms.term import Term, conjuncts, variables_in
 from cyclone_py.terms.types import INT, REAL, Number, Sort
 
 # Gives the value of an undefined operation on an operand.
@@ -30,6 +30,7 @@ class Interpreter:
     def __init__(self, assignment: Mapping[Term, Any], arbitrary: Arbitrary = no_value) -> None:
         self._assignment, self._arbitrary = assignment, arbitrary
         self._values: dict[Term, Any] = {}
+        self._tries = count()
 
     def value(self, root: Term) -> Any:
         """Terms can be very deep, so each pending one waits on a stack for the operand that it asked for."""
@@ -74,14 +75,32 @@ class Interpreter:
         return apply(op, term.sort, operands, self._arbitrary)
 
     def _holds_for_some(self, unknowns: tuple[Term, ...], body: Term) -> bool:
-        if any(each.sort == REAL or -inf in each.bounds or inf in each.bounds for each in unknowns):
+        if not unknowns:
+            return bool(self.value(body))
+        first, (low, high) = unknowns[0], self._limits(unknowns, body)
+        if first.sort == REAL or low == -inf or high == inf:
             raise Undetermined("a choice can take infinitely many values")
-        if prod(each.bounds[1] - each.bounds[0] + 1 for each in unknowns) > _MOST_VALUES_TRIED:
-            raise Undetermined("a choice has too many values")
-        for values in product(*[range(each.bounds[0], each.bounds[1] + 1) for each in unknowns]):
-            if Interpreter({**self._assignment, **dict(zip(unknowns, values))}, self._arbitrary).value(body):
+        for value in range(low, high + 1):
+            if next(self._tries) > _MOST_VALUES_TRIED:
+                raise Undetermined("a choice has too many values")
+            inner = Interpreter({**self._assignment, first: value}, self._arbitrary)
+            inner._tries = self._tries
+            if inner._holds_for_some(unknowns[1:], body):
                 return True
         return False
+
+    def _limits(self, unknowns: tuple[Term, ...], body: Term) -> tuple[Any, Any]:
+        """Of the first unknown: its type's, and those of the body's comparisons with known values."""
+        first, (low, high) = unknowns[0], unknowns[0].bounds
+        for part in conjuncts([body]):
+            if part.op in (Op.LT, Op.LE, Op.EQ) and first in part.args and first.sort == INT:
+                left, right = part.args
+                other = right if left is first else left
+                if set(unknowns).isdisjoint(variables_in([other])):
+                    limit = self.value(other)
+                    high = min(high, limit) if left is first or part.op is Op.EQ else high
+                    low = max(low, limit) if right is first or part.op is Op.EQ else low
+        return low, high
 
 
 def apply(op: Op, sort: Sort, operands: list[Any], arbitrary: Arbitrary = no_value) -> Any:
