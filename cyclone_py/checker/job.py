@@ -1,6 +1,7 @@
 """What the searches of one command share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
@@ -88,12 +89,9 @@ class Job:
         gathered: list[Finding] = []
 
         def gather() -> None:
-            try:
+            with closing(self.portfolio.sweep):
                 for finding in findings:
                     gathered.append(finding)
-            finally:
-                self.portfolio.sweep.close()
-                self.portfolio.solver.close()
 
         try:
             self.budget.supervise(gather, self._on_poll)
@@ -110,7 +108,7 @@ class Job:
         return result_of(self.model, gathered, request)
 
     def _stopped(self, findings: list[Finding], cause: Undecided, request: Request) -> Result:
-        return result_of(self.model, [*findings, Stopped(Unknown(cause, self.portfolio.progress))], request)
+        return result_of(self.model, [*findings, Stopped(Unknown(cause))], request)
 
 
 def internal_error(file: str, error: BaseException) -> Result:

@@ -14,7 +14,7 @@ def run() -> NoReturn:
     """The `cyclone` command."""
     try:
         # A search allocates millions of tuples and frees few; frequent collections only rescan them.
-        gc.set_threshold(200_000, 50, 100)
+        gc.set_threshold(1_000_000, 50, 100)
         sys.set_int_max_str_digits(0)
         _prepare_streams()
         from cyclone_py.cli.main import main

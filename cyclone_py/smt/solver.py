@@ -1,8 +1,6 @@
 """Drives Z3: limits, interruption, and reading a model."""
 
-import gc
 import re
-import weakref
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -49,13 +47,6 @@ class Context:
         if self._z3 is None:
             self._z3 = z3.Context()
         return self._z3
-
-    def close(self) -> None:
-        """Python's collector does not know that a context is large, and may leave one in a cycle for a long time."""
-        if self._z3 is not None:
-            remains, self._z3 = weakref.ref(self._z3), None
-            if remains():
-                gc.collect()
 
     def decide(self, engine: Any, call: Callable[[], Any], meter: Meter, rate: float) -> bool:
         """Whether a call on a solver or a fixed-point engine answers sat. Raises TurnOver and Undecided.

@@ -1,5 +1,7 @@
 """Which of Z3's searches answer each question. Z3 is slow to load, so nothing here does before a first turn."""
 
+import gc
+import sys
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -31,15 +33,14 @@ class SolverEngine:
         self._searches: Searches | None = None
 
     def load(self) -> "Searches":
-        from cyclone_py.engines.solver.searches import Searches
+        if self._searches is None:
+            if "z3" in sys.modules:
+                # Python's collector does not know that an earlier job's context is large, and may leave it for long.
+                gc.collect()
+            from cyclone_py.engines.solver.searches import Searches
 
-        self._searches = self._searches or Searches()
+            self._searches = Searches()
         return self._searches
-
-    def close(self) -> None:
-        """Frees Z3's memory, once the job's searches and runs are no longer held."""
-        if self._searches:
-            self._searches.context.close()
 
     def first(self, query: Query, lengths: Sequence[int] | None) -> Sequence[Entrant[Answer]]:
         smt, load = EngineName.SMT, self.load
