@@ -104,7 +104,7 @@ class Advice:
             for node, edges in leaving.items()
             if targets and node not in self.forbidden and all(each.gate or each.effect.checks for each in edges)
         ]
-        query = without_impossible_endings(Query(self.job.runs, endings))
+        query = without_impossible_endings(Query(self.job.runs, endings, is_safety=True))
         answer = self.job.portfolio.first(query, up_to(self.bound or limits.LENGTH), self.effort)
         if isinstance(answer, Found):
             node, run = model.nodes[answer.run.ending or 0], str(Witnesses(model, query).path(answer.run))

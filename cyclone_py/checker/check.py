@@ -63,7 +63,7 @@ class _Check:
             yield from fault_findings(job, fault)
             return
         if isinstance(fault, Unknown) and self.portfolio.choice is EngineName.SWEEP and not is_late(fault):
-            yield Stopped(fault)
+            yield Stopped(Unknown(fault.cause))
             return
         breach = self._breach()
         unknown = yield from self._answer(breach)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cyclone_py.checker.findings import Answered, Finding, Tested
+from cyclone_py.budget import Undecided
+from cyclone_py.checker.findings import Answered, Finding, Stopped, Tested
 from cyclone_py.checker.hazards import stop_at_fault
 from cyclone_py.checker.job import Job
 from cyclone_py.checker.outcome import Request
-from cyclone_py.engines.protocol import EngineName
+from cyclone_py.engines.protocol import EngineName, Unknown
 from cyclone_py.model.core import Role
 from cyclone_py.results import Result
 
@@ -25,4 +26,9 @@ def _findings(job: Job) -> Iterator[Finding]:
         yield from stop
         return
     job.budget.stage = "exploring"
-    yield from (job.portfolio.explore(job.runs), Answered(0, EngineName.SWEEP), Tested())
+    try:
+        exploration = job.portfolio.explore(job.runs)
+    except Undecided as cause:
+        yield Stopped(Unknown(cause, job.portfolio.progress))
+        return
+    yield from (exploration, Answered(0, EngineName.SWEEP), Tested())

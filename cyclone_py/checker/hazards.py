@@ -134,5 +134,5 @@ def stop_at_fault(job: Job, lengths: Sequence[int] | None) -> list[Finding]:
     """For a command that means nothing unless no run faults: why it must stop, if it must."""
     found = find_fault(job, lengths)
     if isinstance(found, Unknown):
-        return [Stopped(found)]
+        return [Stopped(found if lengths is None else Unknown(found.cause))]
     return list(fault_findings(job, found)) if isinstance(found, Hit) else []

@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from math import inf
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from cyclone_py import limits
 from cyclone_py.budget import Budget, Undecided
@@ -45,13 +46,9 @@ class Portfolio:
         # The engine that gave the latest answer, and the effort of all searches so far.
         self.latest = choice or EngineName.SWEEP
         self.spent = 0.0
-        self._race: Race[Any] | None = None
+        # How far the latest search got.
+        self.progress = Progress()
         self._simplifiers: dict[System, Simplifier] = {}
-
-    @property
-    def progress(self) -> Progress:
-        """Of the latest search."""
-        return self._race.progress if self._race else Progress()
 
     def simplifier(self, system: System) -> Simplifier:
         if system not in self._simplifiers:
@@ -69,21 +66,24 @@ class Portfolio:
         return {self.choice: both[self.choice]}
 
     def race(self, entrants: Sequence[Entrant[T]], effort: float = inf) -> T:
-        return self._next(Race(self.budget, entrants, effort))
-
-    def _next(self, race: Race[T]) -> T:
-        self._race, spent = race, race.spent
-        try:
-            self.budget.check()
+        with self._racing(entrants, effort) as race:
             return race.next()
-        finally:
-            self.latest = race.engine
-            self.spent += race.spent - spent
 
     def _stream(self, entrants: Sequence[Entrant[T | None]], effort: float = inf) -> Iterator[T]:
+        with self._racing(entrants, effort) as race:
+            while (found := race.next()) is not None:
+                self.latest = race.engine
+                yield found
+
+    @contextmanager
+    def _racing(self, entrants: Sequence[Entrant[T]], effort: float) -> Iterator[Race[T]]:
         race = Race(self.budget, entrants, effort)
-        while (found := self._next(race)) is not None:
-            yield found
+        try:
+            self.budget.check()
+            yield race
+        finally:
+            self.latest, self.progress = race.engine, race.progress
+            self.spent += race.spent
 
     def _engines_for(self, query: Query, lengths: Sequence[int] | None, effort: float) -> dict[EngineName, Engine]:
         if self.choice is None and lengths and lengths[0] > costs.LONGEST_SWEPT_TOUR and is_tour(query, lengths):
@@ -100,8 +100,7 @@ class Portfolio:
         for name, engine in self._engines_for(simple, lengths, effort).items():
             may_give_lemmas = name is EngineName.SMT and lengths is None
             found += engine.first(self.simplifier(query.system).sliced(query) if may_give_lemmas else simple, lengths)
-        # A try at a proof would only use up a limited effort.
-        return [each for each in found if effort == inf or each.last_round == inf]
+        return found
 
     def first(
         self, query: Query, lengths: Sequence[int] | None, effort: float = inf, *, needs_shortest: bool = True
