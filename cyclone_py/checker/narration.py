@@ -7,7 +7,6 @@ from functools import lru_cache
 from cyclone_py import results
 from cyclone_py.checker.selection import is_built_in
 from cyclone_py.checker.values import buffer_texts, channel_names, free_starts, joined_picks, named, public
-from cyclone_py.checker.waiting import waiting
 from cyclone_py.model.core import Claim, ClaimMode, Edge, Model, Role
 from cyclone_py.results import Breach, EdgeTaken, Message, Path, Value, Values
 from cyclone_py.system.core import Assignment, Move, PickLabel, StepLabel, Transition
@@ -57,7 +56,6 @@ class Narrator:
         self._buffers = [channel for channel in model.channels if channel.capacity]
         self._heads = {link.source: loop.counter for link in model.links if (loop := model.edges[link.edge].loop)}
         self._scalar_sets = {pick.value.type.name: pick.value.type for edge in model.edges for pick in edge.picks}
-        self._names, self._has_picks = [node.name for node in model.nodes], any(edge.picks for edge in model.edges)
         self._edges: dict[int, EdgeTaken] = {}
         # The paths of a listing are made of the same few steps.
         self._picks_of = lru_cache(4096)(self._step_picks)
@@ -72,7 +70,7 @@ class Narrator:
     def place(self, nodes: Sequence[int]) -> str:
         """A state's entry in a path's `nodes`."""
         if not self.model.has_machines:
-            return self._names[nodes[0]]
+            return self.model.nodes[nodes[0]].name
         return "(" + ", ".join(f"{machine}.{node}" for machine, node in self.locations(nodes).items()) + ")"
 
     def values(self, state: State) -> Values:
@@ -139,10 +137,6 @@ class Narrator:
                 for machine, _, labels in step
             ]
         )
-from cyclone_py.checker.waiting import waiting
-
-    def _picks(self, step: StepLabel) -> Values:
-        return {label[0]: self._picked(label) for _, _, labels in step for label in labels}
 
     def _picked(self, label: PickLabel) -> Value:
         _, kind, type_name, _ = label
@@ -239,6 +233,8 @@ from cyclone_py.checker.waiting import waiting
         self, trace: Trace, replay: Replay, broken: Sequence[Breach], invariants: Sequence[Claim]
     ) -> Sequence[results.Waiting]:
         """If an invariant about deadlock breaks in a state that is stuck, which can only be the last."""
+        from cyclone_py.checker.waiting import waiting
+
         names = {breach.invariant for breach in broken if breach.step == len(trace.transitions)}
         deadlock, transitions = self.model.deadlock, self._transitions
         if not transitions or not any(
