@@ -7,6 +7,7 @@ from functools import lru_cache
 from cyclone_py import results
 from cyclone_py.checker.selection import is_built_in
 from cyclone_py.checker.values import buffer_texts, channel_names, free_starts, joined_picks, named, public
+from cyclone_py.checker.waiting import waiting
 from cyclone_py.model.core import Claim, ClaimMode, Edge, Model, Role
 from cyclone_py.results import Breach, EdgeTaken, Message, Path, Value, Values
 from cyclone_py.system.core import Assignment, Move, PickLabel, StepLabel, Transition
@@ -233,8 +234,6 @@ class Narrator:
         self, trace: Trace, replay: Replay, broken: Sequence[Breach], invariants: Sequence[Claim]
     ) -> Sequence[results.Waiting]:
         """If an invariant about deadlock breaks in a state that is stuck, which can only be the last."""
-        from cyclone_py.checker.waiting import waiting
-
         names = {breach.invariant for breach in broken if breach.step == len(trace.transitions)}
         deadlock, transitions = self.model.deadlock, self._transitions
         if not transitions or not any(
