@@ -18,7 +18,7 @@ from cyclone_py.cli.conversation import Conversation, save_run
 from cyclone_py.cli.files import Refusal, check_output, check_shown, read_model, refusal
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import Code, SpecError
-from cyclone_py.report.lines import STRONG, line
+from cyclone_py.report.lines import STRONG, UNSURE, line
 from cyclone_py.report.simulation import failure_line, fault_line, rerun_lines
 from cyclone_py.report.table import Layout
 from cyclone_py.report.witness import path_details, run_text
