@@ -5,10 +5,11 @@ from math import inf
 from typing import NamedTuple
 
 from cyclone_py.model.core import Pattern
+from cyclone_py.system.core import System
 from cyclone_py.terms import intervals
 from cyclone_py.terms.intervals import EITHER, Interval
 from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import Term, postorder
+from cyclone_py.terms.term import FALSE, Term, postorder
 
 DEAD = -1
 
@@ -29,6 +30,19 @@ def _anchored(pattern: Pattern, length: int) -> Pattern:
         return pattern
     offset = length + 1 - len(pattern.slots) - pattern.offset
     return pattern._replace(offset=offset if offset >= 0 else length + 1, from_end=False)
+
+
+def without_absent_patterns(condition: Term, system: System) -> Term:
+    """With false for each pattern that needs a node which no step enters, so that barred nodes cost nothing."""
+    visited = {system.start_of(0), *(move.target for each in system.transitions for move in each.moves)}
+    absent = [
+        atom
+        for atom in postorder([condition])
+        if atom.op is Op.PATTERN
+        and atom.value.least > 0
+        and any(wanted and nodes.isdisjoint(visited) for wanted, nodes in atom.value.slots)
+    ]
+    return system.terms.substitute([condition], dict.fromkeys(absent, FALSE))[0]
 
 
 class Automaton:

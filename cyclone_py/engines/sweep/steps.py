@@ -8,7 +8,7 @@ from cyclone_py import limits
 from cyclone_py.budget import Meter
 from cyclone_py.diagnostics import InternalError
 from cyclone_py.engines import costs
-from cyclone_py.evaluate.automaton import DEAD, Automaton
+from cyclone_py.evaluate.automaton import DEAD, Automaton, without_absent_patterns
 from cyclone_py.evaluate.choosers import Chooser, Sampler
 from cyclone_py.evaluate.compiler import ActionFunction, Compiler, State
 from cyclone_py.evaluate.dispatch import Dispatcher
@@ -54,6 +54,8 @@ class Stepper:
     ) -> None:
         self.system, self.chooser = system, sampler or Chooser(0)
         self.transitions = [*system.transitions, Transition(START, (), NOTHING, system.start)]
+        if condition is not TRUE:
+            condition = without_absent_patterns(condition, system)
         self.automaton = None if condition is TRUE else Automaton(condition, lengths)
         self._automaton_cells = [variable("condition", INT_TYPE, NOWHERE)] if self.automaton else []
         self.compiler = Compiler([*system.cells, *self._automaton_cells])
