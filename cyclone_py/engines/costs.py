@@ -20,8 +20,8 @@ PROBE, PROBE_MISSES = 60_000, 300
 STATES_PER_EXTENSION = 2_000
 # A sweep whose layers grow slowly gets longer turns: at once if it must end, and otherwise after this much effort.
 SLOW_GROWTH, STEADY_SHARE, EFFORT_BEFORE_TRUST = 1.4, 4, 2_000_000
-# Layers of this size that double at each step are forecast so many steps ahead, to give way early.
-LAYER_WORTH_A_FORECAST, STEPS_FORECAST = 500, 6
+# Layers of this size that keep doubling are forecast so many steps ahead, to give way early, and get short turns.
+LAYER_WORTH_A_FORECAST, STEPS_FORECAST, EXPLODING_SHARE = 500, 6, 0.25
 # A query with states further than this from its endings is searched apart, so that those can be pruned.
 DISTANCE_WORTH_PRUNING = 2
 
@@ -48,11 +48,11 @@ QUEUE_FORECAST = 16
 NATIVE_STATE, NATIVE_MACHINE, NATIVE_LINE, NATIVE_VALUE = 0.015, 0.002, 0.00005, 0.002
 # and for a step, each word of its state, and each value of a scalar set.
 NATIVE_STEP, NATIVE_WORD, NATIVE_SCALAR_VALUE = 0.012, 0.002, 0.012
-# What machine code may spend on a system before the solvers get a turn: on any, and on one that looks likely to end.
-NATIVE_TRIAL, NATIVE_HEAD_START = 150_000, 2_000_000
-# Such a system has a queue this long, and its states multiply by less than this in so many layers.
-WIDE_QUEUE, EXPLOSION, EXPLOSION_LAYERS = 200, 8, 3
-# Afterwards its turns are so many times as long as a solver's.
+# What machine code may spend on a system before the solvers get a turn: on any, on a steady one, and if that is wide.
+NATIVE_TRIAL, STEADY_HEAD_START, WIDE_HEAD_START = 120_000, 400_000, 2_000_000
+# A steady system's states multiply by less than this in so many layers, and a wide one has a queue this long.
+EXPLOSION, EXPLOSION_LAYERS, WIDE_QUEUE = 8, 3, 200
+# Afterwards a steady system's turns are so many times as long as a solver's.
 NATIVE_SHARE = 16
 # To optimise a line of IR. Code is optimised at once if that costs no more than this, and otherwise when repaid.
 LINE_OPTIMISED, ALWAYS_OPTIMISED = 15, 30_000

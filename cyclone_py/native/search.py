@@ -161,6 +161,8 @@ def _number_of(space: Space, record: Int64s, words: int, count: int) -> int:
 
 def _add_states(space: Space, batch: Batch, words: int) -> int:
     count, at = space.totals[COUNT], 0
+    for record in range(LOOK_AHEAD):
+        prefetch(space.table, _slot(space, batch.records[record * (words + 1) :], words))
     for record in range(batch.cursor[RECORDS]):
         # Ask early for a later record's slot, and for the state in the slot of a nearer one.
         prefetch(space.table, _slot(space, batch.records[at + LOOK_AHEAD * (words + 1) :], words))

@@ -61,6 +61,8 @@ class Layers:
         following = self._shared(frozenset().union(*map(self.successors.__getitem__, layer)))
         meter.spend(len(layer) * costs.STATE_IN_SET)
         meter.share = costs.STEADY_SHARE if grows_slowly(len(layer), len(following)) else 1
+        if len(following) >= 2 * len(layer) >= costs.LAYER_WORTH_A_FORECAST:
+            meter.share = costs.EXPLODING_SHARE
         return following
 
     def _expand(self, number: int, meter: Meter) -> None:

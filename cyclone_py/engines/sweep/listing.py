@@ -116,7 +116,7 @@ class Listing(_Branching):
                 meter.spend(len(stack))
                 run = self._run([*labels, label], [*sets, states], meter) if self._needs_run else None
                 self._needs_run = self._with_runs
-                return Listed((*labels, label)[1:], run)
+                return Listed((*labels[1:], label) if labels else (), run)
             labels.append(label)
             sets.append(states)
             stack.append(iter(self.branches(states, useful[len(stack)], meter)))

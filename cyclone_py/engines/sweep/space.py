@@ -112,8 +112,9 @@ class StateSpace:
             return
         is_steady = may_end and within[0] < costs.EXPLOSION * within[-1]
         meter.share = costs.NATIVE_SHARE if is_steady else costs.STEADY_SHARE
-        is_promising = is_steady and self.store.count - self.store.expanded >= costs.WIDE_QUEUE
-        if self._spent < (costs.NATIVE_HEAD_START if is_promising else costs.NATIVE_TRIAL):
+        is_wide = self.store.count - self.store.expanded >= costs.WIDE_QUEUE
+        head_start = costs.WIDE_HEAD_START if is_wide else costs.STEADY_HEAD_START
+        if self._spent < (head_start if is_steady else costs.NATIVE_TRIAL):
             meter.left = costs.NATIVE_TRIAL / 4
 
     @cached_property
