@@ -32,7 +32,7 @@ class Model:
     def __init__(self, lowered: core.Model) -> None:
         self.core = lowered
         self.name = lowered.syntax.name.text
-        self.nodes = [node.name for node in lowered.nodes]
+        self.nodes = list(map(lowered.node_name, lowered.nodes))
         self.variables = {cell.value.name: str(cell.value.type) for cell in lowered.starting}
         self.warnings = lowered.warnings
 

@@ -89,3 +89,8 @@ def test_huge_numbers_can_be_shown_under_the_hosts_limit_on_digits(body):
     for text in (repr(result), str(result), json.dumps(result.to_json()), result._repr_html_()):
         assert "1" + "0" * 5000 in text
     assert repr(result.paths) and repr(result.fault) and sys.get_int_max_str_digits() == limit > 0
+
+
+def test_a_model_names_its_machines_nodes_and_variables():
+    model = cyclone_py.load(text="graph G { machine P[i : int[1,3]] { bool seen[2] = false; start node A {} } }")
+    assert model.nodes == ["P[1].A", "P[2].A", "P[3].A"] and "<td>P[3].seen[2]</td>" in model._repr_html_()

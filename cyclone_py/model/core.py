@@ -401,6 +401,10 @@ class Model(NamedTuple):
     def has_machines(self) -> bool:
         return bool(self.machines[0].name)
 
+    def node_name(self, node: Node) -> str:
+        """After its machine's, if that has one."""
+        return f"{self.machines[node.machine].name}.{node.name}".removeprefix(".")
+
     @property
     def start(self) -> int | None:
         """A plain graph's start node."""

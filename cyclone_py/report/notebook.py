@@ -1,11 +1,12 @@
 """Models and results as HTML for Jupyter. No scripts, so they show wherever a notebook is viewed."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from html import escape
 from itertools import groupby
 
-from cyclone_py.model.core import Model, Role
+from cyclone_py.model.core import Model, Role, Variable
 from cyclone_py.report.lines import BAD, CHANGED, UNSURE, Block, Piece, Table, diagnostic_lines, line, plain
 from cyclone_py.report.picture import NoLayout, dot, svg
 from cyclone_py.report.text import result_lines
@@ -20,7 +21,7 @@ _CELL_STYLES = {CHANGED: "font-weight:bold", BAD: "font-weight:bold;color:#d9302
 def model_html(model: Model) -> str:
     rows = [
         [
-            (each.name + "".join(f"[{size.name or size.size}]" for size in each.dimensions), ""),
+            (_declared_name(each), ""),
             (str(each.type), ""),
             (model.source.quote(each.where.span) if each.where else "", ""),
         ]
@@ -32,6 +33,12 @@ def model_html(model: Model) -> str:
         + (_table(Table(["variable", "type", "where"], rows)) if rows else "")
         + _picture(model, None)
     )
+
+
+def _declared_name(variable: Variable) -> str:
+    """With its sizes, each where a cell has an index, as in `Peer[4].seen[2]`."""
+    sizes = iter(variable.dimensions)
+    return re.sub(r"\[.*?\]", lambda _: f"[{(size := next(sizes)).name or size.size}]", variable.cells[0].value.name)
 
 
 def result_html(result: Result, model: Model | None) -> str:
