@@ -80,7 +80,7 @@ def _repeat(simulation: Simulation, saved: Saved, step: int) -> Blocked | None:
 
 def _missing(moves: Sequence[SavedMove], *, is_start: bool) -> str:
     if is_start:
-        return "the start is not " + ", ".join(f"{move.machine}.{move.target}".removeprefix(".") for move in moves)
+        return "the start is not " + ", ".join(move.place for move in moves)
     routes = [f"{move.machine} from {move.source} to {move.target}".lstrip() for move in moves]
     return f"no {'handshake' if moves[1:] else 'edge'} with those picks leads {' and '.join(routes)}"
 

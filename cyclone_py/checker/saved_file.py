@@ -27,6 +27,10 @@ class SavedMove(NamedTuple):
     name: str | None = None
     line: int | None = None
 
+    @property
+    def place(self) -> str:
+        return f"{self.machine}.{self.target}".removeprefix(".")
+
 
 class Saved(NamedTuple):
     """Each list has an entry for the start, and one for each step. The step of a stuck run has no move."""

@@ -13,7 +13,7 @@ from cyclone_py.cli.files import STANDARD_INPUT, Refusal, check_output, refusal,
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.diagnostics import did_you_mean
 from cyclone_py.report.json_form import result_json
-from cyclone_py.report.lines import FAINT, STRONG, UNSURE, Line, line
+from cyclone_py.report.lines import FAINT, STRONG, Line, line
 from cyclone_py.report.simulation import choice_lines, fault_line, refusal_line, step_lines
 from cyclone_py.report.table import Layout
 from cyclone_py.report.witness import path_details, run_text

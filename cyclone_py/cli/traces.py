@@ -37,7 +37,7 @@ class TraceFile:
 
 def write_log(model: api.Model) -> None:
     name = f"{model.name}_{datetime.now().strftime('%H_%M_%S_%b_%d_%Y')}"
-    paths = (os.path.join("log", f"{name}{f'_{copy}' * (copy > 1)}.log") for copy in count(1))
+    paths = (os.path.join("log", f"{name}_{copy}.log" if copy > 1 else f"{name}.log") for copy in count(1))
     _write_in_folder(next(path for path in paths if not os.path.exists(path)), [api.export(model)])
 
 

@@ -116,13 +116,11 @@ def paragraphs(parts: Iterable[Iterable[Block]]) -> list[Block]:
 def excerpt_lines(at: Excerpt, style: str) -> list[Line]:
     """The source line with a caret. A very long line is cut to the part around the caret."""
     first = at.column - 1 - _EXCERPT_WIDTH // 2 if at.column > _EXCERPT_WIDTH else 0
-    text, column = (
-        "..." * bool(first) + at.line_text[first : first + _EXCERPT_WIDTH + 20],
-        at.column - 1 - first + 3 * bool(first),
-    )
+    end, ellipsis = first + _EXCERPT_WIDTH + 20, "..." if first else ""
+    text, column = ellipsis + at.line_text[first:end], at.column - 1 - first + len(ellipsis)
     indent = cells_taken(text[:column].expandtabs(4))
     width = max(1, cells_taken(text[: column + at.width].expandtabs(4)) - indent)
-    text = text.expandtabs(4) + "..." * (len(at.line_text) > first + _EXCERPT_WIDTH + 20)
+    text = text.expandtabs(4) + ("..." if len(at.line_text) > end else "")
     return [
         [(f"{at.line:>5} | ", FAINT), (text.rstrip(), "")],
         [(f"{'':>{max(5, len(str(at.line)))}} | ", FAINT), (" " * indent + "^" * width, style)],

@@ -92,7 +92,7 @@ def failure_line(reason: Exception) -> Line:
 def rerun_lines(saved: Saved, rerun: Rerun, layout: Layout) -> Iterator[Block]:
     stop, allowed = rerun.stop, f"the model allows the saved run of {len(saved.moves) - 1} step(s)"
     if stop and not stop.is_saved_fault:
-        place = ", ".join(f"{move.machine}.{move.target}".removeprefix(".") for move in saved.moves[stop.step])
+        place = ", ".join(move.place for move in saved.moves[stop.step])
         where = f"step {stop.step} ({place})" if place else f"step {stop.step}"
         yield line(f"The model stops allowing the saved run at {where}: {stop.reason}.", BAD)
     elif rerun.flaw:

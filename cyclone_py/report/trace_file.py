@@ -1,16 +1,18 @@
 """The `.trace` and `.dot` files of `option-trace`, in Cyclone 1.10's layout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from html import escape
+from typing import assert_never
 
-from cyclone_py.model.core import Model, Node
+from cyclone_py.model.core import Model
 from cyclone_py.report.lines import printable
 from cyclone_py.report.values import ValueWriter, via
 from cyclone_py.results import Path
 from cyclone_py.syntax import tree
+from cyclone_py.syntax.kinds import LengthMode, Operator, UnaryOperator, Verb
 
-_BOOL_OPERATORS = ("&&", "||")
+_BOOL_OPERATORS = (Operator.AND, Operator.OR)
 
 
 class TraceText:
@@ -22,7 +24,7 @@ class TraceText:
         self.is_dot = model.options.output == "dot"
         self._stamp = when.strftime("%H:%M:%S, %b-%d-%Y")
         self._write = ValueWriter(model, is_trace=True)
-        self._nodes = [_qualified(model, node) for node in model.nodes]
+        self._nodes = list(map(model.node_name, model.nodes))
         self._abstract = {node.name for node in model.nodes if node.is_abstract}
         self._paths = self._boxes = 0
 
@@ -52,9 +54,10 @@ class TraceText:
         if self.is_dot:
             return "".join(self._boxes_of(path))
         query = self.goal.query
-        text = [f"========TRACE ({self._paths - 1})========\n"] * (query.verb == "enumerate" or query.mode == "each")
+        is_numbered = query.verb is Verb.ENUMERATE or query.mode is LengthMode.EACH
+        text = [f"========TRACE ({self._paths - 1})========\n"] if is_numbered else []
         for step, name in enumerate(path.nodes):
-            text.append(f"[{step + 1}].@{name}{' [abstract]' * (name in self._abstract)}\n")
+            text.append(f"[{step + 1}].@{name}{' [abstract]' if name in self._abstract else ''}\n")
             text += [f"{key}:{value}\n" for key, value in self._rows(path, step)] + ["\n\n"]
         return "".join(text)
 
@@ -75,55 +78,48 @@ class TraceText:
     def _boxes_of(self, path: Path) -> Iterator[str]:
         first, self._boxes = self._boxes, self._boxes + len(path.nodes)
         for step, name in enumerate(path.nodes):
-            colour = "pink" if name == path.nodes[0] else "springgreen" if name in self._abstract else "orange"
+            colour = "springgreen" if name in self._abstract else "orange"
+            if name == path.nodes[0]:
+                colour = "pink"
             yield f'\tn{first + step} [color="black", style="rounded, filled" , '
             yield f'fillcolor="{colour}" , shape="rect", label= < \n'
             yield " \t\t <table border='0' cellborder='0' style='rounded'> \n"
             yield f'\t\t\t <tr><td align="center" colspan="2" > <b>[{step}] @{_html(name)}</b></td></tr>\n'
             for key, value in self._rows(path, step):
-                key, value = _html(key), _html(value)
-                yield f'\t\t\t <tr><td align="center">{key} : </td><td>{value}</td></tr> \n'
+                yield f'\t\t\t <tr><td align="center">{_html(key)} : </td><td>{_html(value)}</td></tr> \n'
             yield "\t\t </table> > ]\n"
         yield "\n\t" + "->".join(f"n{number}" for number in range(first, self._boxes)) + "\n"
         if path.loop is not None:
             yield f"\tn{self._boxes - 1}->n{first + path.loop} [style=dashed]\n"
 
-    def _query(self) -> Iterator[str]:
-        query, lengths = self.goal.query, self.model.goal.lengths if self.model.goal else ()
-        if self.model.syntax.invariants:
+    def _claims(self) -> Iterator[str]:
+        model, quote = self.model, self.model.source.quote
+        if model.syntax.invariants:
             yield "[Invariant]:"
-            for each in self.model.syntax.invariants:
-                nodes = f" in {{ {' , '.join(map(self.model.source.quote, each.nodes))} }}" if each.nodes else ""
+            for each in model.syntax.invariants:
+                nodes = f" in {{ {' , '.join(map(quote, each.nodes))} }}" if each.nodes else ""
                 yield f"{each.name.text} {{ {self._prefix(each.claim)}  }}{nodes}"
             yield ""
-        if self.model.syntax.properties:
+        if model.properties:
             yield "[Property]:"
-            yield from (
-                f"{each.name} {{ {self.model.source.quote(each.span, 10_000)} }}" for each in self.model.properties
-            )
+            yield from (f"{each.name} {{ {quote(each.span, 10_000)} }}" for each in model.properties)
             yield ""
+
+    def _query(self) -> Iterator[str]:
+        query, quote = self.goal.query, self.model.source.quote
+        yield from self._claims()
         yield "[Goal]:"
         for item in self.goal.items:
             if isinstance(item, tree.Assert):
-                label, nodes = (
-                    f"@label:{item.label.text} " if item.label else "",
-                    _spaced([self.model.source.quote(name) for name in item.nodes]),
-                )
-                yield f"{label}assert ({self._prefix(item.claim)})" + f" in ({nodes})" * bool(nodes)
+                label = f"@label:{item.label.text} " if item.label else ""
+                nodes = f" in ({_spaced(map(quote, item.nodes))})" if item.nodes else ""
+                yield f"{label}assert ({self._prefix(item.claim)}){nodes}"
         if query.conditions:
             yield f"\n[Path Condition]: ({''.join(self._condition(each) for each in query.conditions)})"
-        yield (
-            f"[Reach State(s)]:{_spaced([self.model.source.quote(name) for name in query.reach])}"
-            if query.reach
-            else ""
-        )
-        is_list = len(query.lengths) > 1 or query.mode == "each"
-        mode = (
-            "Enumeration"
-            if query.verb == "enumerate"
-            else {"upto": "Range", "each": "Separation"}.get(query.mode, "Combo" if is_list else "Standard")
-        )
-        yield f"[Mode]:{mode}  - [{_spaced(list(map(str, lengths))) if is_list else lengths[-1]}]"
+        yield f"[Reach State(s)]:{_spaced(map(quote, query.reach))}" if query.reach else ""
+        lengths = self.model.goal.lengths if self.model.goal else ()
+        is_list = len(query.lengths) > 1 or query.mode is LengthMode.EACH
+        yield f"[Mode]:{_mode_name(query)}  - [{_spaced(map(str, lengths)) if is_list else lengths[-1]}]"
 
     def _prefix(self, syntax: tree.Expr) -> str:
         """Cyclone 1.10's notation: `(> x,5)->bool`."""
@@ -140,16 +136,16 @@ class TraceText:
         if isinstance(syntax, tree.Unary):
             inner = self._prefix(syntax.operand)
             forms = {
-                "!": f"(! {inner})->bool",
-                "~": f"(~ {inner})->bv",
-                "-": f"(* -1,{inner})->{self._kind(syntax, syntax, '-')}",
+                UnaryOperator.NOT: f"(! {inner})->bool",
+                UnaryOperator.INVERT: f"(~ {inner})->bv",
+                UnaryOperator.MINUS: f"(* -1,{inner})->{self._kind(syntax, syntax, Operator.SUBTRACT)}",
             }
             return forms.get(syntax.operator, inner)
         if isinstance(syntax, tree.Call):
             return f"{syntax.name.text}({','.join(map(self._prefix, syntax.arguments))})"
         return syntax.text if isinstance(syntax, tree.Name | tree.Literal) else self.model.source.quote(syntax, 10_000)
 
-    def _kind(self, first: tree.Expr, last: tree.Expr, operator: str) -> str:
+    def _kind(self, first: tree.Expr, last: tree.Expr, operator: Operator) -> str:
         return "bool" if operator in _BOOL_OPERATORS else self.model.operation_types.get((first.start, last.end), "int")
 
     def _condition(self, syntax: tree.Expr) -> str:
@@ -168,15 +164,25 @@ class TraceText:
         return self.model.source.quote(syntax, 10_000) + " "
 
 
-def _qualified(model: Model, node: Node) -> str:
-    return f"{model.machines[node.machine].name}.{node.name}".removeprefix(".")
+def _mode_name(query: tree.Query) -> str:
+    if query.verb is Verb.ENUMERATE:
+        return "Enumeration"
+    match query.mode:
+        case LengthMode.UPTO:
+            return "Range"
+        case LengthMode.EACH:
+            return "Separation"
+        case LengthMode.FOR:
+            return "Combo" if len(query.lengths) > 1 else "Standard"
+        case _:
+            assert_never(query.mode)
 
 
 def _html(text: str) -> str:
     return escape(text).replace("]", "&#93;")
 
 
-def _spaced(words: Sequence[str]) -> str:
+def _spaced(words: Iterable[str]) -> str:
     return "".join(f"{word} " for word in words)
 
 
