@@ -64,7 +64,7 @@ def _grade_one(
 ) -> Mark:
     name, expected = entry.name.text, entry.expected.text
     try:
-        model = lower(spec._replace(options=(), invariants=entry.invariants, goal=entry.goal), Problems(joined))
+        model = lower(spec._replace(options=(), invariants=entry.claims, goal=entry.goal), Problems(joined))
     except SpecError as error:
         located = [
             each

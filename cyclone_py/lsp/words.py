@@ -116,9 +116,13 @@ OPTIONS = {
 }
 CHECKS_WORDS = {
     "check": "`check NAME expect found { ... }` holds a submission to a goal. In a goal, it looks for one path.",
-    "expect": "The verdict that earns the mark: `found` or `none`.",
+    "worth": "The points that the check earns if it passes. The default is 1.",
+    "expect": "What earns the points: `found`, `none`, `proof` or `same`.",
     "found": "The goal must have a path, or with invariants a counterexample.",
     "none": "The goal must have no path, or with invariants no counterexample.",
+    "proof": "The invariants and properties must hold on runs of every length.",
+    "same": "The submission must show the same sequences of values as a solution.",
+    "compare": '`compare "FILE" on (VARIABLES) at (NODES) upto K` names the solution, and what is looked at.',
 }
 
 

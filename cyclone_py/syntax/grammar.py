@@ -65,7 +65,7 @@ def _machine(
     return MachineBlock(tree.Machine(fair, name, parameter, (), (), (), head.start, last.end), items)
 
 
-def _finish(element: pp.ParserElement) -> pp.ParserElement:
+def finished(element: pp.ParserElement) -> pp.ParserElement:
     # Each part was made with pyparsing's default whitespace, which a host program may have changed.
     for part in element.visit_all():  # type: ignore[no-untyped-call]
         part.whiteChars = set(" \t\r\n")
@@ -111,28 +111,14 @@ def spec_grammar() -> pp.ParserElement:
         tree.Option,
     )
     items = many(Recover(item, r"\s*(?:}|\Z)", after_item))
-    return _finish(many(option) + skip_word("graph|machine") + parts.name + skip("{") + items + _tail("}"))
-
-
-@cache
-def checks_grammar() -> pp.ParserElement:
-    """Yields the entries of an instructor's checks file."""
-    parts = shared_parts()
-    invariant, goal = goal_grammar(parts)
-    entry = build(
-        skip_word("check") - parts.name + skip_word("expect") + word("found|none") + skip("{")
-        + many(invariant) + goal + skip("}"),
-        "'check'",
-        tree.Requirement,
-    )  # fmt: skip
-    return _finish(build(entry + many(entry), "'check'", lambda first, more: (first, *more)) + _tail(""))
+    return finished(many(option) + skip_word("graph|machine") + parts.name + skip("{") + items + file_end("}"))
 
 
 def value_grammar() -> pp.ParserElement:
-    return _finish(shared_parts().expression - pp.StringEnd().set_name("the end of the value"))
+    return finished(shared_parts().expression - pp.StringEnd().set_name("the end of the value"))
 
 
-def _tail(closing: str) -> pp.ParserElement:
+def file_end(closing: str) -> pp.ParserElement:
     """The end of the file. A fault here is kept as a Broken node, so that earlier ones are not lost."""
     end = pp.StringEnd().set_name("the end of the file")
     return Recover(

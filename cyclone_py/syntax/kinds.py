@@ -119,3 +119,12 @@ class LengthMode(StrEnum):
     FOR = "for"
     EACH = "each"
     UPTO = "upto"
+
+
+class Expectation(StrEnum):
+    """What earns a check's points."""
+
+    FOUND = "found"
+    NONE = "none"
+    PROOF = "proof"
+    SAME = "same"

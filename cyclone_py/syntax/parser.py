@@ -11,9 +11,10 @@ from cyclone_py import limits
 from cyclone_py.diagnostics import Code, Problems, SpecError
 from cyclone_py.source import Span
 from cyclone_py.syntax import tree
+from cyclone_py.syntax.checks import checks_grammar
 from cyclone_py.syntax.elements import WORD, error_of
 from cyclone_py.syntax.errors import SyntaxErrors
-from cyclone_py.syntax.grammar import MachineBlock, checks_grammar, spec_grammar, value_grammar
+from cyclone_py.syntax.grammar import MachineBlock, spec_grammar, value_grammar
 from cyclone_py.syntax.lexical import clean_text
 
 # The rank of each kind of item; declarations have rank 0.

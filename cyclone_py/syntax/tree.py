@@ -376,15 +376,28 @@ class Spec(NamedTuple):
     skipped_words: frozenset[str]
     machines: tuple[Machine, ...]
     properties: tuple[Property, ...]
+    # The offset at which an instructor's checks follow a submission's text.
+    checks_start: int | None = None
+
+
+class Comparison(NamedTuple):
+    """The file's name is a string, with its quotes."""
+
+    file: Name
+    variables: tuple[Name, ...]
+    nodes: tuple[Name, ...]
+    bound: Name | None
 
 
 class Requirement(NamedTuple):
-    """One `expect` entry of a checks file."""
+    """One entry of a checks file."""
 
     name: Name
+    worth: Name | None
     expected: Name
-    invariants: tuple[Invariant, ...]
-    goal: Goal
+    claims: tuple[Invariant | Property, ...]
+    goal: Goal | None
+    comparison: Comparison | None = None
 
 
 Expr: TypeAlias = Name | Literal | Access | At | Unary | Chain | Conditional | Call | Quantifier | Pattern
