@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 from cyclone_py.diagnostics import Code, Problems, SpecError
 from cyclone_py.model.claims import declared_claims
-from cyclone_py.model.core import Action, Claim, Model, Property, Role, Variable
+from cyclone_py.model.core import Action, Claim, Model, Options, Property, Role, Variable
 from cyclone_py.model.declarations import Declarations
 from cyclone_py.model.defines import Defines
 from cyclone_py.model.goal import GoalLowering
@@ -41,10 +41,12 @@ def lower(
     check_time: Callable[[], None] = lambda: None,
     defines: Mapping[str, str] = _NO_DEFINES,
     index: SymbolIndex | None = None,
+    options: Options | None = None,
 ) -> Model:
-    """`index` learns what each name means, even if this raises SpecError."""
+    """`index` learns what each name means, even if this raises SpecError. `options` replace the spec's own."""
+    scope = Scope(problems, spec, check_time, index or SymbolIndex(is_wanted=False))
     try:
-        model = _lower(spec, Scope(problems, spec, check_time, index or SymbolIndex(is_wanted=False)), defines)
+        model = _lower(spec, scope, defines, options or read_options(spec.options, problems))
     except RecursionError:
         raise problems.fatal(Code.LIMIT, spec.name, "calls and brackets together nest too deeply") from None
     except TooLarge:
@@ -55,8 +57,7 @@ def lower(
     return model._replace(warnings=problems.sorted())
 
 
-def _lower(spec: tree.Spec, scope: Scope, defines: Mapping[str, str]) -> Model:
-    options = read_options(spec.options, scope.problems)
+def _lower(spec: tree.Spec, scope: Scope, defines: Mapping[str, str], options: Options) -> Model:
     declarations = Declarations(scope, Defines(spec, defines))
     declare_all(spec, declarations)
     graph = Graph(scope)

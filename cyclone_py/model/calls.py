@@ -48,7 +48,7 @@ class Calls(Expressions):
 
     def call(self, syntax: tree.Call) -> Value | Array:
         name, arguments = syntax.name.text, syntax.arguments
-        built_in = None if self.scope.is_declared(name) else _BUILT_INS.get(name)
+        built_in = None if self.scope.hides_built_in(syntax.name) else _BUILT_INS.get(name)
         if built_in is None:
             return self.declared_call(syntax, is_statement=False)
         if built_in in (BuiltIn.ONE, BuiltIn.MIN, BuiltIn.MAX):

@@ -349,6 +349,8 @@ class Goal(NamedTuple):
     span: Span
     # The claims that `with` names, of which `deadlock` may be one.
     only: tuple[str, ...] = ()
+    # The nodes that `reach` lists.
+    listed: tuple[int, ...] = ()
     # An instructor's `reach` list leaves no other target.
     ends_when_final: bool = True
 

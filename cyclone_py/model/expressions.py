@@ -65,7 +65,7 @@ class Expressions(Places):
                 return self._chain(syntax)
             case tree.Literal():
                 return operators.literal(self.scope, syntax)
-            case tree.Name() if syntax.text == DEADLOCK and not self.scope.is_declared(DEADLOCK):
+            case tree.Name() if syntax.text == DEADLOCK and not self.scope.hides_built_in(syntax):
                 return self._deadlock(syntax)
             case tree.Name() | tree.Access():
                 place = self.place(syntax)

@@ -34,15 +34,17 @@ class GoalLowering:
             for part in query.conditions
             for each in _conjuncts(part)
         )
+        listed = tuple(sorted(named_nodes(self.scope, query.reach)))
         return Goal(
             mode=_mode(query),
             lengths=self._lengths(query),
             shows_length=query.mode is not LengthMode.FOR or len(query.lengths) > 1,
-            targets=self._targets(query),
+            targets=self._targets(listed),
             conditions=conditions,
             asserts=self._asserts([item for item in syntax.items if isinstance(item, tree.Assert)]),
             span=span_of(query),
             only=tuple(name.text for name in query.invariants),
+            listed=listed,
         )
 
     def _asserts(self, written: list[tree.Assert]) -> tuple[Claim, ...]:
@@ -59,11 +61,10 @@ class GoalLowering:
             asserts.append(lower_claim(self.scope, mode, item.label, item.claim, item.nodes))
         return tuple(asserts)
 
-    def _targets(self, query: tree.Query) -> tuple[int, ...]:
-        listed = set(named_nodes(self.scope, query.reach))
+    def _targets(self, listed: tuple[int, ...]) -> tuple[int, ...]:
         if self.scope.instance is None:
-            return tuple(sorted(listed))
-        targets = listed.union(number for number, node in enumerate(self.nodes) if node.is_final)
+            return listed
+        targets = set(listed).union(number for number, node in enumerate(self.nodes) if node.is_final)
         return tuple(sorted(targets) or range(len(self.nodes)))
 
     def _path_condition(self, syntax: tree.Expr) -> Term:

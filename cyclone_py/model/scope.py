@@ -51,6 +51,7 @@ class Scope:
         # A function sees only what is declared before this offset.
         self._horizon: float = inf
         self._skipped_words = spec.skipped_words
+        self._checks_start = spec.checks_start or inf
         self._check_time = check_time
         self._expansion = 0
 
@@ -90,6 +91,13 @@ class Scope:
     def is_declared(self, name: str) -> bool:
         """Whether it is in view, or will be."""
         return name in self.locals or any(name in names.offsets for names in self._namespaces)
+
+    def is_in_check(self, name: tree.Name) -> bool:
+        """Whether an instructor wrote it, who cannot know what names a submission declares."""
+        return name.start >= self._checks_start
+
+    def hides_built_in(self, name: tree.Name) -> bool:
+        return name.text in self.locals if self.is_in_check(name) else self.is_declared(name.text)
 
     def lookup(self, name: tree.Name, kind: hints.Sought = hints.Sought.VALUE) -> Meaning | None:
         """Reports a name that means nothing here."""
@@ -141,7 +149,7 @@ class Scope:
 
     def bind(self, name: tree.Name, kind: Type, term: Term, symbol: SymbolKind) -> None:
         """Name a pick, a received value, or the value of a `for` or a quantifier."""
-        if self.find(name.text):
+        if name.text in self.locals or (self.find(name.text) and not self.is_in_check(name)):
             self.report(Code.DUPLICATE, name, f"'{name.text}' is already in use; a bound name may not hide another")
         role = Role.BOUND if symbol is SymbolKind.BOUND else Role.PICK
         self.declare_local(name, Variable(name.text, kind, (), (term,), role), symbol)
