@@ -21,4 +21,11 @@ VALUE_BITS = 1_000_000
 MEMORY = 4_000
 # The steps of building the automaton of one property; past this only Z3 can decide it.
 AUTOMATON_WORK = 5_000_000
+# In one student's work: the files, the bytes that are read from its zips, and the zips within each other.
+STUDENT_FILES = 10_000
+STUDENT_BYTES = 100_000_000
+ZIP_DEPTH = 3
+# In a whole class: the entries of its zip, and the text of the specs that are marked.
+CLASS_FILES = 200_000
+CLASS_CHARACTERS = 250_000_000
 ERRORS_SHOWN = 100

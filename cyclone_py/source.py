@@ -10,6 +10,8 @@ import webencodings
 
 from cyclone_py import limits
 
+SPEC_ENDINGS = (".cyc", ".cyclone")
+
 
 class Spanned(Protocol):
     """Anything that covers a stretch of the text."""

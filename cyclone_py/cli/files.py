@@ -10,9 +10,8 @@ from typing import TextIO
 from cyclone_py import api
 from cyclone_py.checker.values import channel_names, picked
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError, did_you_mean
-from cyclone_py.source import Source
+from cyclone_py.source import SPEC_ENDINGS, Source
 
-SPEC_ENDINGS = (".cyc", ".cyclone")
 STANDARD_INPUT = "<stdin>"
 
 
