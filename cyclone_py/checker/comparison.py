@@ -39,6 +39,13 @@ def compare(first: Job, second: Job, lens: Lens, bound: int | None) -> tuple[Res
     return result, shown
 
 
+def check_lens(model: Model, lens: Lens) -> None:
+    """Raises SpecError if the model lacks one of its variables or nodes."""
+    _shared_names([model, model], lens.variables)
+    for name in lens.nodes:
+        _places(model, name)
+
+
 class _View:
     """One spec through the lens."""
 

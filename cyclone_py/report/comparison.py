@@ -28,7 +28,8 @@ def difference_text(found: Comparison, write: ValueWriter) -> str:
     other, place = found.files[1 - (found.only_in or 0)], _place(found)
     if not earlier:
         return f"No run of {other} first shows {last}{place}."
-    return f"After the same {counted(len(earlier), 'value')}{place}, {other} cannot go from {earlier[-1]} to {last}."
+    lead = f"After the same {len(earlier):,} values" if earlier[1:] else "From the same first value"
+    return f"{lead}{place}, {other} cannot go from {earlier[-1]} to {last}."
 
 
 def _subject(found: Comparison) -> str:
