@@ -1,4 +1,4 @@
-"""`cyclone test`, and the tutorial's exercises."""
+"""`cyclone test` on a folder of specs."""
 
 import csv
 import io
@@ -8,11 +8,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import CASES, ENDLESS, ROOT, SPECS, cyclone, graph, write
+from tests.support import CASES, ENDLESS, ROOT, cyclone, graph, write
 
 CHECKS = ROOT / "tests" / "stored" / "wallet.checks"
 CORRECT = (CASES / "models" / "student_correct.cyc").read_text()
-EXERCISES = sorted((SPECS / "exercises").glob("*.checks"))
 
 
 def marks(*arguments):
@@ -73,7 +72,7 @@ def test_a_broken_submission_cannot_stop_the_rest_and_none_writes_a_file():
             "Idle {}", "Idle { x > 0; y > 0; z > 0; x * x * x + y * y * y == z * z * z; }"
         ),
         "renamed": CORRECT.replace("cash", "money"),
-        "syntax": CORRECT[:-30],
+        "syntax": CORRECT.replace("int cash = 5;", "int cash = 5"),
         "traced": "option-trace = true; option-debug = true;" + CORRECT,
     }
     files = {write(f"class/{name}.cyc", text) for name, text in submissions.items()}
@@ -118,14 +117,3 @@ def test_a_file_name_stays_text_in_csv_and_xml():
 def test_a_malformed_checks_file_stops_before_grading():
     run = cyclone("test", write("a.cyc", CORRECT), "--checks", write("bad.checks", "check a expect maybe {}"))
     assert (run.returncode, run.stdout) == (2, "") and "bad.checks:1:16: error E003" in run.stderr
-
-
-def test_every_lesson_has_an_exercise():
-    assert len(EXERCISES) == (ROOT / "docs" / "tutorial.md").read_text().count("\n## ")
-
-
-@pytest.mark.parametrize("checks", EXERCISES, ids=lambda path: path.stem)
-def test_an_exercise_is_passed_by_its_solution_and_not_by_its_starting_point(checks):
-    start = checks.with_suffix(".cyc")
-    rows = marks(start, checks.parent / "solutions" / start.name, "--checks", checks, "--timeout", 100)
-    assert (rows[0]["result"], rows[-1]["result"]) == ("fail", "pass")

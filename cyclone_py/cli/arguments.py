@@ -17,7 +17,7 @@ COMMANDS = {
     "cover": "give a few paths that take every edge that can be taken",
     "compare": "say whether two specs show the same sequences of values",
     "simulate": "step through a model, or replay a saved path",
-    "test": "hold many specs to an instructor's checks",
+    "test": "mark a class's folder or zip by an instructor's checks",
     "draw": "draw the graph and its witness as DOT, SVG or one HTML page",
     "export": "write the unrolled query as SMT-LIB 2",
     "lsp": "serve an editor, on standard input and output",
@@ -70,7 +70,7 @@ _SECONDS_HELP = (
 )
 # (names, the commands that take the option, its settings)
 _OPTIONS = [
-    ("--json", f"{_SEARCHES} compare", _flag("print one JSON object for each file")),
+    ("--json", f"{_SEARCHES} compare test", _flag("print one JSON object for each file")),
     (
         "-D --define",
         " ".join(COMMANDS),
@@ -105,7 +105,10 @@ _OPTIONS = [
     ("--variables", "compare", _names("compare only these variables (default: all that both specs have)")),
     ("--at", "compare", _names("compare only at these nodes (default: in every state)")),
     ("--checks", "test", _valued("FILE", "the instructor's checks; without them, each '// expect:' comment counts")),
-    ("--format", "test", _one_of("table csv junit", "default: by the ending of -o (.csv, .xml), else table")),
+    ("--pattern", "test", _valued("GLOB", "the file to mark, when a student has several specs")),
+    ("--format", "test", _one_of("table csv junit json gradescope", "default: by the ending of -o, else table")),
+    ("--gradebook", "test", _valued("FILE", "also write a CSV with one row of points for each student")),
+    ("--feedback", "test", _valued("FOLDER", "also write a text file for each student")),
     ("--memory", "test", _valued("MB", "memory for each submission (default: 1024)", _number(int, 128, 10**7), 1024)),
     ("-o --output", "test draw export", _valued("FILE", "write to this file; for draw it ends in .dot, .svg or .html")),
     ("--no-witness", "draw", _flag("draw the graph alone, without a search")),

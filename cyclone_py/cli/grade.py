@@ -6,81 +6,131 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
-from cyclone_py.budget import Budget
-from cyclone_py.checker.grading import OWN_EXPECTATION, check_names, grade, grade_by_comment
-from cyclone_py.cli.files import Refusal, check_output, find_specs, name_of, read_source, refusal, write_whole
+from cyclone_py.cli.files import Refusal, read_source, refusal
+from cyclone_py.cli.marks_output import Form, MarksOutput
 from cyclone_py.cli.terminal import Terminal
 from cyclone_py.cli.workers import Lost, map_in_workers
 from cyclone_py.diagnostics import Code, SpecError
-from cyclone_py.report.marks import Graded, Row, csv_text, junit_text, row_of, table_lines, table_text
+from cyclone_py.grading.archives import Entry, folder_entries, named_entries, zip_entries
+from cyclone_py.grading.checks import Check, Checks, read_checks
+from cyclone_py.grading.feedback import row_of
+from cyclone_py.grading.marking import OWN_COMMENT, Rules, mark_all, mark_by_comment
+from cyclone_py.grading.marks import Graded, Row, unmarked
+from cyclone_py.grading.students import Roster, Submission, is_download
 from cyclone_py.source import Source
 
 _SECONDS = 10.0
-_FORMATS = {".csv": "csv", ".xml": "junit", ".txt": "table", "": "table"}
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
-    checks = read_source(arguments.checks) if arguments.checks else None
+    output, inputs = MarksOutput(arguments), list(arguments.files)
+    checks = _read_checks(arguments, inputs) if arguments.checks else None
+    roster = _roster(arguments, is_one_student=output.form is Form.GRADESCOPE)
+    # The marks of an earlier run may lie among the submissions.
+    submissions = [
+        each for each in roster.submissions if each.source or not (each.is_loose and output.writes(each.path))
+    ]
+    if not submissions:
+        raise refusal(arguments.files[0], "there is no submission to test")
+    output.check(submissions, inputs)
+    graded = _graded(submissions, checks, arguments, terminal)
+    output.write(graded, checks, [path for path in roster.skipped if not output.writes(path)], terminal)
+    statuses = {each.status for each in graded}
+    if statuses & {"fail", "error"}:
+        return 1
+    return 3 if "inconclusive" in statuses else 0
+
+
+def _read_checks(arguments: Namespace, inputs: list[str]) -> Checks:
+    """Adds the files that it reads to the inputs."""
+
+    def open_solution(name: str) -> Source:
+        inputs.append(os.path.join(os.path.dirname(arguments.checks), name))
+        return Source.from_path(inputs[-1])
+
+    inputs.append(arguments.checks)
     try:
-        names = check_names(checks) if checks else [OWN_EXPECTATION]
+        return read_checks(read_source(arguments.checks), open_solution, arguments.defines)
     except SpecError as error:
         raise Refusal(arguments.checks, *error.diagnostics) from None
-    if missing := [name for name in arguments.files if name != "-" and not os.path.lexists(name)]:
+
+
+def _roster(arguments: Namespace, *, is_one_student: bool) -> Roster:
+    roster = Roster(arguments.pattern, has_checks=bool(arguments.checks))
+    names = list(dict.fromkeys(arguments.files))
+    if missing := [name for name in names if name != "-" and not os.path.lexists(name)]:
         raise refusal(missing[0], "there is no such file or folder")
-    own_path = os.path.realpath(arguments.checks or "")
-    specs = [spec for spec in find_specs(arguments.files) if os.path.realpath(name_of(spec)) != own_path]
-    if not specs:
-        raise refusal(arguments.files[0], "there is no submission to test")
-    check_output(arguments.output, [arguments.checks, *map(name_of, specs)])
-    form = arguments.format or _FORMATS.get(os.path.splitext(arguments.output or "")[1].lower())
-    if form is None:
-        message = "the output's name must end in .csv, .xml (JUnit) or .txt (a table), unless --format is given"
-        raise refusal(arguments.output, message, Code.REQUEST)
-    seconds = _SECONDS if arguments.timeout is None else arguments.timeout
-    work = partial(_rows, checks, names, seconds, arguments.strict)
+    if is_one_student and len(names) > 1:
+        raise refusal(names[1], "Gradescope's results are one student's, so give one file or folder", Code.REQUEST)
+    # A shell may have expanded `downloads/*`, which gives one student's files as several arguments.
+    downloads: list[Entry] = []
+    for name in names:
+        try:
+            if is_one_student and os.path.isdir(name):
+                roster.add_student(name, folder_entries(name))
+            elif is_one_student and name.lower().endswith(".zip"):
+                roster.add_student(name, named_entries(name))
+            elif is_download(os.path.basename(os.path.normpath(name))):
+                downloads += named_entries(name)
+            else:
+                _add(roster, name, arguments.checks)
+            if name == names[-1]:
+                roster.add_class(downloads)
+        except OSError as error:
+            raise refusal(name, f"cannot read it: {error.strerror or error}") from None
+    return roster
+
+
+def _add(roster: Roster, name: str, checks: str | None) -> None:
+    """Raises OSError if a whole class cannot be read."""
+
+    def is_work(path: str) -> bool:
+        return not checks or os.path.realpath(path) != os.path.realpath(checks)
+
+    if os.path.isdir(name):
+        roster.add_class([each for each in folder_entries(name) if len(each.parts) > 1 or is_work(each.path)])
+    elif name.lower().endswith(".zip"):
+        with open(name, "rb") as stream:
+            roster.add_class(zip_entries(name, stream))
+    elif is_work(name):
+        try:
+            source = read_source(name)
+        except Refusal as unreadable:
+            roster.add_file(name, None, unreadable.diagnostics[0].message)
+        else:
+            roster.add_file(source.name, Source(os.path.basename(source.name), source.text))
+
+
+def _graded(
+    submissions: Sequence[Submission], checks: Checks | None, arguments: Namespace, terminal: Terminal
+) -> list[Graded]:
+    entries = checks.entries if checks else [OWN_COMMENT]
+    rules = Rules(_SECONDS if arguments.timeout is None else arguments.timeout, arguments.strict, arguments.defines)
     answers = map_in_workers(
-        work,
-        specs,
+        partial(_rows, checks, entries, rules),
+        submissions,
         arguments.jobs,
-        seconds,
+        rules.seconds,
         arguments.memory,
-        lambda done: terminal.progress(f"{done} of {len(specs)} submissions", done, len(specs)),
+        lambda done: terminal.progress(f"{done} of {len(submissions)} submissions", done, len(submissions)),
     )
     with terminal.showing_progress(), closing(answers):
-        graded = [
-            Graded(name_of(spec), _unmarked(names, "inconclusive", rows.reason) if isinstance(rows, Lost) else rows)
-            for spec, rows in zip(specs, answers)
+        return [
+            Graded(each, unmarked(entries, "inconclusive", rows.reason) if isinstance(rows, Lost) else rows)
+            for each, rows in zip(submissions, answers)
         ]
-    text = {"csv": csv_text, "junit": junit_text, "table": table_text}[form]
-    if arguments.output:
-        write_whole(arguments.output, [text(graded)])
-    if arguments.output or form == "table":
-        terminal.say(table_lines(graded))
-    else:
-        terminal.raw(text(graded))
-    statuses = {each.status for each in graded}
-    return 1 if statuses & {"fail", "error"} else 3 if "inconclusive" in statuses else 0
 
 
-def _unmarked(names: Sequence[str], status: str, reason: str) -> list[Row]:
-    return [Row(name, "", "error" if status == "error" else "unknown", status, reason) for name in names]
-
-
-def _rows(checks: Source | None, names: Sequence[str], seconds: float, strict: bool, spec: str | Source) -> list[Row]:
+def _rows(checks: Checks | None, entries: Sequence[Check], rules: Rules, submission: Submission) -> list[Row]:
     """Runs in a worker. Whatever goes wrong becomes this submission's mark."""
-    budget, rows = Budget(seconds), list[Row]()
+    source, rows = submission.source, list[Row]()
+    if source is None:
+        return unmarked(entries, "error", submission.problem or "")
     try:
-        source = read_source(spec) if isinstance(spec, str) else spec
-        for mark in (
-            grade(source, checks, budget, strict=strict)
-            if checks
-            else [grade_by_comment(source, budget, strict=strict)]
-        ):
+        for mark in mark_all(source, checks, rules) if checks else [mark_by_comment(source, rules)]:
             rows.append(row_of(mark))
-    except Refusal as unreadable:
-        return _unmarked(names, "error", unreadable.diagnostics[0].message)
     except MemoryError:
-        rows += _unmarked(names[len(rows) :], "inconclusive", "memory ran out")
+        rows += unmarked(entries[len(rows) :], "inconclusive", "memory ran out")
     except Exception as error:
-        rows += _unmarked(names[len(rows) :], "inconclusive", f"the checker failed: {type(error).__name__}: {error}")
+        rows += unmarked(entries[len(rows) :], "inconclusive", f"the checker failed: {type(error).__name__}: {error}")
     return rows
