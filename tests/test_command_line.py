@@ -134,7 +134,9 @@ def test_bound_replaces_the_goals_lengths():
 
 
 def test_a_model_too_wide_for_the_terminal_shows_changes():
-    output = cyclone(SPECS / "philosophers.cyc", COLUMNS="100").stdout
+    spec = graph("""enum {Thinking, Hungry} phase[5] = #Thinking; bool taken[5] = false; start node A {}
+        edge { A -> A assign phase[0] = #Hungry, taken[0] = true; } goal { check for 1 }""")
+    output = cyclone("-", stdin=spec, COLUMNS="100").stdout
     assert "changes" in output and "phase[0] = Hungry, taken[0] = true" in output
 
 
