@@ -1,12 +1,12 @@
 """Puts a question about endless runs to the search for cycles and to Z3, which sees it as one of reachability."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from math import inf
+from typing import TypeAlias
 
-from cyclone_py.budget import Inapplicable, Meter, OutOfEffort, Undecided
+from cyclone_py.budget import Inapplicable, Meter, OutOfEffort, OutOfMemory, Undecided
 from cyclone_py.engines import costs
 from cyclone_py.engines.cycles.search import CycleSearch, Subject, Wanted
 from cyclone_py.engines.portfolio import Portfolio
@@ -19,6 +19,9 @@ from cyclone_py.temporal.normal import Normal
 from cyclone_py.temporal.progress import closing_for_proofs, comparisons, unbounded_cells
 from cyclone_py.temporal.queries import Closing, lasso_query, prefix_query
 from cyclone_py.terms.term import FALSE, Term
+
+# Z3's entrants, made only if they are needed.
+_Solvers: TypeAlias = Callable[[], list[Entrant[Answer]]]
 
 
 class NoLasso(Undecided):
@@ -84,12 +87,10 @@ class Liveness:
         sliced = self._sliced(cases)
         closing = closing_for_proofs(sliced)
         proofs = self._by_z3(self._lassos(cases, closing), None)
-        abstraction = Entrant(EngineName.SMT, lambda: self._abstract_search(Wanted(cases, self._duties)))
         if not closing.distances:
-            # With finitely many states, the sweep lists the same graph far sooner.
-            return proofs if self._portfolio.choice is None else [abstraction, *proofs]
+            return proofs
         lassos = self._by_z3(self._lassos(cases, Closing(sliced.system.cells)), None)
-        return [abstraction, *_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
+        return [*_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
 
     def _by_z3(self, query: Query, lengths: Sequence[int] | None) -> list[Entrant[Answer]]:
         return [each for each in self._portfolio.entrants(query, lengths) if each.engine is EngineName.SMT]
@@ -109,6 +110,9 @@ class Liveness:
             read[each.key]: terms.and_(*each.test.conditions) for each in sliced.endings
         }
 
+    def _abstraction(self, wanted: Wanted) -> Entrant[Answer]:
+        return Entrant(EngineName.SMT, lambda: self._abstract_search(wanted))
+
     def _abstract_search(self, wanted: Wanted) -> Search[Answer]:
         query = self._sliced(wanted.cases)
         readings = self._readings(wanted.cases, query)
@@ -126,26 +130,33 @@ class Liveness:
             self._graphs = {system: sweep.graph(system)}
         return CycleSearch(self._graphs[system], Subject(system, readings), wanted, sweep.memory)
 
-    def _race(
-        self,
-        wanted: Wanted,
-        by_z3: Callable[[], list[Entrant[Answer]]],
-        effort: float = inf,
-        system: System | None = None,
-    ) -> Answer:
-        portfolio, engines = self._portfolio, self._portfolio.engines()
-        cycles = [Entrant(EngineName.SWEEP, cache(lambda: self._cycle_search(wanted, system)))]
-        entrants = cycles if EngineName.SWEEP in engines else []
+    def _race(self, wanted: Wanted, by_z3: _Solvers, effort: float = inf, system: System | None = None) -> Answer:
+        portfolio = self._portfolio
+        cycles = Entrant(EngineName.SWEEP, cache(lambda: self._cycle_search(wanted, system)))
         try:
-            if len(engines) > 1:
-                # Most graphs are small, and then Z3's queries need not even be built.
-                with suppress(OutOfEffort, Inapplicable, AutomatonTooLarge):
-                    return portfolio.race(cycles, costs.FIRST_TURN)
-            answer = portfolio.race(entrants + (by_z3() if EngineName.SMT in engines else []), effort)
+            if portfolio.choice is EngineName.SWEEP:
+                return portfolio.race([cycles], effort)
+            if portfolio.choice is EngineName.SMT:
+                answer = portfolio.race([self._abstraction(wanted), *by_z3()], effort)
+            else:
+                answer = self._both(cycles, wanted, by_z3, effort)
         except Undecided as cause:
             return Unknown(cause, portfolio.progress)
         # Its lemmas are about the monitors, and would mean nothing in the spec.
         return answer._replace(lemmas=()) if isinstance(answer, Proved) else answer
+
+    def _both(self, cycles: Entrant[Answer], wanted: Wanted, by_z3: _Solvers, effort: float) -> Answer:
+        """The sweep begins alone, since most graphs are small, and then Z3's queries need not even be built."""
+        try:
+            return self._portfolio.race([cycles], costs.FIRST_TURN)
+        except OutOfEffort:
+            # With finitely many states, the abstraction would only list the same graph more slowly.
+            graphs = [cycles, self._abstraction(wanted)] if unbounded_cells(self._sliced(wanted.cases)) else [cycles]
+        except (Inapplicable, OutOfMemory):
+            graphs = [self._abstraction(wanted)]
+        except AutomatonTooLarge:
+            graphs = []
+        return self._portfolio.race([*graphs, *by_z3()], effort)
 
 
 class _OneSided:
