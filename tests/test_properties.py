@@ -1,11 +1,16 @@
 """Properties on every engine: what each kind of search must get right, and when a pass is not earned."""
 
+from unittest import mock
+
 import pytest
+import z3
 
 import cyclone_py
 from cyclone_py import limits
+from cyclone_py.budget import Inapplicable
 from cyclone_py.diagnostics import Code
 from cyclone_py.engines.cycles import search
+from cyclone_py.engines.solver.abstraction import Abstraction
 from cyclone_py.results import DoubtKind
 from cyclone_py.temporal import tableau
 
@@ -83,12 +88,6 @@ def test_a_run_that_never_repeats_is_neither_a_lasso_nor_a_proof():
     assert claim.status == "unknown" and "'n' keeps changing" in claim.reason
 
 
-def test_no_lasso_is_no_proof():
-    body = "int x = 0; start node A {} edge { A -> A assign x++; } property p { eventually x < 0; }"
-    result = cyclone_py.prove(text=f"graph G {{ {body} }}", engine="smt", timeout=2)
-    assert [claim.status for claim in result.claims] == ["unknown"]
-
-
 @pytest.mark.parametrize(
     ("declaration", "edges"),
     [
@@ -101,10 +100,25 @@ def test_a_loop_over_unbounded_data_is_proved_to_end(declaration, edges):
     assert prove(f"{declaration} {TWO_NODES} {edges} property p {{ eventually at Done; }}").outcome == "pass"
 
 
-def test_a_real_that_only_halves_is_not_proved_to_arrive():
-    body = "edge { A -> A where x > 0.0; assign x = x / 2.0; } edge { A -> Done }"
-    text = f"graph G {{ real x = 1.0; {TWO_NODES} {body} property p {{ eventually at Done; }} }}"
+@pytest.mark.parametrize(
+    ("declaration", "loop"),
+    [
+        ("int x = 0;", "where x >= 0; assign x++;"),
+        ("int x;", "where x != 0; assign x--;"),
+        ("int x = 0, n = 5;", "where x < n; assign x++, n++;"),
+        ("real x = 1.0;", "where x > 0.0; assign x = x / 2.0;"),
+    ],
+)
+def test_no_lasso_is_no_proof(declaration, loop):
+    edges = f"edge {{ A -> A {loop} }} edge {{ A -> Done }}"
+    text = f"graph G {{ {declaration} {TWO_NODES} {edges} property p {{ eventually at Done; }} }}"
     assert cyclone_py.prove(text=text, engine="smt", timeout=2).claims[0].status == "unknown"
+
+
+def test_a_property_that_does_not_depend_on_the_unbounded_data_is_proved():
+    body = """real x; start normal node A { fresh(x); } node B {} node C {} edge { A -> B where x > 0.0; }
+        edge { A -> C } edge { B -> A } edge { C -> A } property p { at A && x > 1.0 leadsto at B; }"""
+    assert prove(body).proof.method == "predicate abstraction"
 
 
 def test_z3_finds_a_lasso_in_unbounded_data():
@@ -186,5 +200,17 @@ def test_a_lasso_that_is_not_fair_is_a_bug_and_no_verdict(monkeypatch):
 
 def test_a_lasso_on_which_the_formula_holds_is_a_bug_and_no_verdict(monkeypatch):
     monkeypatch.setattr(tableau._Expansion, "eventualities", lambda _: [])
-    result = check(TWO_NODES + "edge { A -> A } property p { eventually always at A; } goal { check upto 2 }", "smt")
+    monkeypatch.setattr(Abstraction, "grow", mock.Mock(side_effect=Inapplicable))
+    result = prove(TWO_NODES + "edge { A -> A } property p { eventually always at A; }", "smt")
     assert [each.code for each in result.diagnostics] == [Code.INTERNAL]
+
+
+@pytest.mark.parametrize(("bound", "answer"), [(3, "unsat"), (4, "sat")])
+def test_the_export_is_satisfiable_exactly_when_there_is_a_counterexample(bound, answer):
+    edges = "node B {} edge { A -> B } edge { B -> B assign x = (x + 1) % 3; }"
+    claims = "invariant small { x < 3; } property p { eventually at Done; }"
+    solver = z3.Solver()
+    solver.from_string(
+        cyclone_py.export(text=f"graph G {{ int x = 0; {TWO_NODES} {edges} {claims} goal {{ check upto {bound} }} }}")
+    )
+    assert str(solver.check()) == answer

@@ -1,12 +1,16 @@
 """Random formulas on random graphs: the automaton and the tableau against the formula read on every short path."""
 
 import random
+from unittest import mock
 
 import pytest
 
 import cyclone_py
-from cyclone_py.budget import Budget
+from cyclone_py.budget import Budget, Inapplicable
 from cyclone_py.checker.job import Job
+from cyclone_py.engines import costs
+from cyclone_py.engines.cycles import kernels, product
+from cyclone_py.engines.solver.abstraction import Abstraction
 from cyclone_py.model.build import load_model
 from cyclone_py.source import Source
 from cyclone_py.temporal.meaning import holds_on_lasso, is_bad_prefix, is_fair
@@ -79,7 +83,19 @@ def test_on_concrete_states(first):
         compare(seed, "sweep")
 
 
-@pytest.mark.parametrize("first", range(0, 40, 10))
-def test_with_z3(first):
-    for seed in range(first, first + 10):
+def test_in_machine_code(monkeypatch):
+    pytest.importorskip("llvmlite")
+    monkeypatch.setattr(costs, "NATIVE_START", 0)
+    compiled = mock.Mock(wraps=product.compiled)
+    monkeypatch.setattr(product, "compiled", compiled)
+    for seed in range(20):
+        compare(seed, "sweep")
+    assert mock.call(kernels.approach) in compiled.call_args_list
+
+
+@pytest.mark.parametrize("has_abstraction", [True, False])
+def test_with_z3(monkeypatch, has_abstraction):
+    if not has_abstraction:
+        monkeypatch.setattr(Abstraction, "grow", mock.Mock(side_effect=Inapplicable))
+    for seed in range(20):
         compare(seed, "smt")
