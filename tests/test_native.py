@@ -24,7 +24,7 @@ def both(monkeypatch):
 
     def watched(space, *arguments):
         honest(space, *arguments)
-        is_native.append(space.is_native)
+        is_native.append(space.store.is_native)
 
     monkeypatch.setattr(StateSpace, "grow", watched)
 

@@ -12,6 +12,8 @@ CELL, SCALAR_SET, SCALAR_VALUE, FRACTION, BIT = 0.025, 6, 0.33, 6, 1 / 64
 CHARACTER_COMPILED = 0.25
 # To handle one state in a layer or a set of them, and to keep one step of a run.
 STATE_IN_SET, STEP_KEPT = 0.5, 3
+# A breadth-first search tests the states that it has found after this much effort.
+GROWTH_AT_ONCE = 500
 # The most values that one state's choices may take; and with sampling, in a probe and in covering.
 MOST_VALUES, MOST_PROBE_SAMPLES, MOST_COVER_SAMPLES = 5_000_000, 2_000, 20_000
 # A probe gives up after this much effort, or after so many runs of the right length that are no answer.
@@ -52,6 +54,8 @@ NATIVE_STEP, NATIVE_WORD, NATIVE_SCALAR_VALUE = 0.012, 0.002, 0.012
 NATIVE_TRIAL, STEADY_HEAD_START, WIDE_HEAD_START = 120_000, 400_000, 2_000_000
 # A steady system's states multiply by less than this in so many layers, and a wide one has a queue this long.
 EXPLOSION, EXPLOSION_LAYERS, WIDE_QUEUE = 8, 3, 200
+# How many states are looked at to guess whether values still grow.
+STATES_SAMPLED = 64
 # Afterwards a steady system's turns are so many times as long as a solver's.
 NATIVE_SHARE = 16
 # To optimise a line of IR. Code is optimised at once if that costs no more than this, and otherwise when repaid.

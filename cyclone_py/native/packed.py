@@ -60,7 +60,7 @@ class PackedStates:
             slots *= 4 if slots < _SLOTS_GROWN_FOURFOLD else 2
         return slots
 
-    def advance(self, code: Code, depth: float) -> None:
+    def advance(self, code: Code, bound: float) -> None:
         """Do a little of the search, which may be only making room."""
         totals = self.totals
         self._make_room()
@@ -73,7 +73,7 @@ class PackedStates:
             self._advance_in_two_threads(code, space, layer_end)
         else:
             work = min(max(totals[STEPS] // 4, _LEAST_WORK), _MOST_WORK)
-            last_depth = int(min(depth, _MOST_SLOTS))
+            last_depth = int(min(bound, _MOST_SLOTS))
             compiled(search.advance)(code, space, self._batches[0], last_depth, work, _LEAST_SHARED_LAYER)
         self._indexed = totals[COUNT]
 

@@ -7,6 +7,7 @@ from cyclone_py.budget import Meter
 from cyclone_py.engines.protocol import Answer, Found, Method, NoneWithin, Proved
 from cyclone_py.engines.sweep.space import StateSpace
 from cyclone_py.engines.sweep.steps import Endings
+from cyclone_py.engines.sweep.store import Store
 from cyclone_py.results import Exploration
 from cyclone_py.system.core import Query
 
@@ -20,31 +21,31 @@ class BreadthFirst:
         self._store, self._tested = space.store, 0
 
     def first_state(self, meter: Meter) -> int | None:
-        space = self.space
         while True:
-            if space.store is not self._store:
-                self._store, self._tested = space.store, 0
-            untested = range(max(self._tested, space.count_within(self.least - 1)), space.count_within(self.most))
+            store = self.space.store
+            if store is not self._store:
+                self._store, self._tested = store, 0
+            untested = range(max(self._tested, store.count_within(self.least - 1)), store.count_within(self.most))
             if untested:
                 meter.checkpoint()
-                self._tested, has_ending = space.store.find(self.endings, untested, meter)
+                self._tested, has_ending = store.find(self.endings, untested, meter)
                 self._note_progress(meter)
                 if has_ending:
                     return self._tested
-            elif space.covers(self.most):
+            elif store.covers(self.most):
                 return None
             else:
-                space.grow(meter, self.most)
+                self.space.grow(meter, self.most)
 
     def _note_progress(self, meter: Meter) -> None:
         meter.states = max(meter.states, self._tested)
-        if depth := self.space.depth_of(self._tested):
+        if depth := self._store.depth_of(self._tested):
             meter.safe_depth = max(depth - 1, meter.safe_depth or 0)
 
     def resume(self, meter: Meter) -> Answer:
         number = self.first_state(meter)
         if number is not None:
-            return Found(self.endings.run_through(self.space.chain_to(number), meter))
+            return Found(self.endings.run_through(self.space.store.chain_to(number), meter))
         return NoneWithin() if self.most < inf else Proved(Method.EXHAUSTION, self.space.store.count)
 
 
@@ -53,11 +54,10 @@ class Exploring:
         self.space = space
 
     def resume(self, meter: Meter) -> Exploration:
-        space = self.space
-        while not space.is_complete:
-            space.grow(meter)
-            meter.safe_depth = space.depth
-        return Exploration(space.store.count, space.store.steps, space.depth, space.store.dead_ends)
+        while not (store := self.space.store).covers(inf):
+            meter.safe_depth = max(store.depth, meter.safe_depth or 0)
+            self.space.grow(meter)
+        return Exploration(store.count, store.steps, store.depth, store.dead_ends)
 
 
 class Taken:
@@ -68,16 +68,21 @@ class Taken:
         self._reported = 0
 
     def resume(self, meter: Meter) -> Collection[int] | None:
-        space = self.space
         while self.wanted:
-            # Reporting only as the space doubles keeps the work linear.
-            if space.covers(self.bound) or space.store.count > 2 * self._reported:
-                self._reported, sources = space.store.count, space.count_within(self.bound - 1)
-                takers, transitions = space.store.first_takers(), space.stepper.transitions
-                keys = [transitions[index].key for index, taker in takers.items() if taker < sources]
-                if keys := [key for key in keys if key in self.wanted]:
-                    return keys
-            if space.covers(self.bound):
+            store = self.space.store
+            # Reporting only as the store doubles keeps the work linear.
+            if (store.covers(self.bound) or store.count > 2 * self._reported) and (keys := self._wanted_keys(store)):
+                return keys
+            if store.covers(self.bound):
                 break
-            space.grow(meter, self.bound)
+            self.space.grow(meter, self.bound)
         return None
+
+    def _wanted_keys(self, store: Store) -> list[int]:
+        self._reported, sources, transitions = (
+            store.count,
+            store.count_within(self.bound - 1),
+            store.stepper.transitions,
+        )
+        keys = [transitions[index].key for index, taker in store.first_takers().items() if taker < sources]
+        return [key for key in keys if key in self.wanted]

@@ -80,7 +80,7 @@ class SweepEngine:
             # Symmetry would credit one instance with the steps of all.
             uses_symmetry = not scalar_sets([each for each in system.variables if each.role is Role.LOCATION])
             space = self.space(system, uses_symmetry=uses_symmetry)
-            if space.covers(bound) or not _has_wide_choices(system):
+            if space.store.covers(bound) or not _has_wide_choices(system):
                 return Taken(space, bound, wanted)
             sampler = Sampler(costs.MOST_COVER_SAMPLES)
             space = StateSpace(Stepper(system, sampler=sampler, uses_symmetry=uses_symmetry), self.memory, Options())
@@ -132,7 +132,7 @@ class _AnyLength:
         search = self._search
         if search.least < self._least:
             number = search.first_state(meter)
-            if number is not None and search.space.depth_of(number) == 0:
+            if number is not None and search.space.store.depth_of(number) == 0:
                 # A run may come back to its first state, and only then be long enough.
                 self._search = self._apart()
         return self._search.resume(meter)

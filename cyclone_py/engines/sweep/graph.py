@@ -23,16 +23,16 @@ class SweptGraph:
         self._publish()
 
     def _publish(self) -> None:
-        space, store = self._space, self._space.store
-        self.starts, self.count, self.expanded = space.count_within(0), store.count, store.expanded
-        self.depth, self.is_native = space.depth, space.is_native
+        store = self._space.store
+        self.starts, self.count, self.expanded = store.count_within(0), store.count, store.expanded
+        self.depth, self.is_native = store.depth, store.is_native
         self.offsets, self.targets, self.transitions = store.edges
 
     def grow(self, meter: Meter, states: int, depth: int | None) -> None:
         """Until so many states are expanded, or all within the depth are known, or none is left."""
         space, most, self._meter = self._space, inf if depth is None else depth, meter
         try:
-            while not space.covers(most) and (space.depth < 0 or space.store.expanded < states):
+            while not space.store.covers(most) and (space.store.depth < 0 or space.store.expanded < states):
                 space.grow(meter, most)
         except FAILURES as failure:
             raise translated(failure, meter) from None

@@ -7,7 +7,7 @@ from cyclone_py.budget import Meter, TurnOver
 from cyclone_py.engines import costs
 from cyclone_py.engines.sweep.distances import Distances
 from cyclone_py.engines.sweep.memory import Memory
-from cyclone_py.engines.sweep.space import grows_slowly
+from cyclone_py.engines.sweep.pacing import grows_slowly
 from cyclone_py.engines.sweep.steps import Endings, Stepper
 from cyclone_py.evaluate.compiler import State
 from cyclone_py.system.core import Query, Run
@@ -47,9 +47,8 @@ class Layers:
             layer = self._layers[-1] if self._layers else frozenset([ROOT])
             meter.budget.position = (len(self._layers), self._longest)
             if layer not in self._following:
-                if not self._has_given_way and self._will_outlast_turn(length, meter):
-                    self._has_given_way = True
-                    raise TurnOver
+                if self._will_outlast_turn(length, meter):
+                    self._give_way(meter)
                 self._following[layer] = self._successors_of(layer, meter)
             self._layers.append(self._in_time(self._following[layer]))
             meter.spend(costs.STATE)
@@ -61,8 +60,6 @@ class Layers:
         following = self._shared(frozenset().union(*map(self.successors.__getitem__, layer)))
         meter.spend(len(layer) * costs.STATE_IN_SET)
         meter.share = costs.STEADY_SHARE if grows_slowly(len(layer), len(following)) else 1
-        if len(following) >= 2 * len(layer) >= costs.LAYER_WORTH_A_FORECAST:
-            meter.share = costs.EXPLODING_SHARE
         return following
 
     def _expand(self, number: int, meter: Meter) -> None:
@@ -82,13 +79,19 @@ class Layers:
             self._memory.require(self._bytes, self)
 
     def _will_outlast_turn(self, length: int, meter: Meter) -> bool:
-        """Whether the layers multiply so steadily that a solver should have its first turn now."""
+        """Whether the layers multiply so steadily that a solver is more likely to answer."""
         sizes = [len(layer) for layer in self._layers[-3:]]
         if len(sizes) < 3 or sizes[-1] < costs.LAYER_WORTH_A_FORECAST:
             return False
         growth = min(sizes[1] / sizes[0], sizes[2] / sizes[1])
         steps = min(length + 1 - len(self._layers), costs.STEPS_FORECAST)
         return growth >= 2 and sizes[-1] * growth**steps * (costs.STATE + costs.SUCCESSOR) > meter.left
+
+    def _give_way(self, meter: Meter) -> None:
+        meter.share = costs.EXPLODING_SHARE
+        if not self._has_given_way:
+            self._has_given_way = True
+            raise TurnOver
 
     def _in_time(self, layer: States) -> States:
         """Without the states from which the machines' graphs have no ending within the bound."""

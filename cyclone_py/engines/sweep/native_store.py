@@ -20,6 +20,8 @@ from cyclone_py.terms.term import Term
 class NativeStore(Store):
     """It starts again from the starting states of another store. Raises Unsupported."""
 
+    is_native = True
+
     def __init__(self, earlier: Store, layout: Layout, most_bytes: int) -> None:
         super().__init__(earlier.stepper, earlier.options)
         system, symmetries = self.stepper.system, [each.symmetry for each in self.stepper.renamings]
@@ -58,12 +60,12 @@ class NativeStore(Store):
     def first_takers(self) -> dict[int, int]:
         return {index: taker - 1 for index, taker in enumerate(self._packed.first_takers) if taker}
 
-    def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
+    def grow(self, meter: Meter, bound: float, require: Callable[[int], None]) -> None:
         if self._packed.totals[HAS_GIVEN_UP]:
             raise HandOver
         require(self.bytes)
         before = self._effort
-        self._packed.advance(self._code(self._program, meter), depth)
+        self._packed.advance(self._code(self._program, meter), bound)
         self._publish()
         meter.spend(self._effort - before)
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, MutableSequence, Sequence
 from typing import NamedTuple
 
@@ -9,11 +10,11 @@ from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
 from cyclone_py.engines.sweep.steps import Endings, Stepper
 from cyclone_py.evaluate.compiler import State
+from cyclone_py.terms.arithmetic import TooLarge, Undetermined
 from cyclone_py.terms.term import Term
 
 NO_PARENT = -1
 BYTES_PER_EDGE = 8
-_STATES_AT_ONCE = 100
 
 
 class HandOver(Exception):
@@ -43,10 +44,37 @@ class Store(ABC):
     layer_ends: Sequence[int]
     parents: Sequence[int]
     edges: Edges
+    is_native = False
 
     def __init__(self, stepper: Stepper, options: Options) -> None:
         self.stepper, self.options = stepper, options
         self.count = self.expanded = self.steps = self.dead_ends = self.bytes = 0
+
+    @property
+    def depth(self) -> int:
+        """Every state within so many steps is known."""
+        return len(self.layer_ends) - 1
+
+    def covers(self, bound: float) -> bool:
+        layers = len(self.layer_ends)
+        return layers > bound or (layers > 0 and self.expanded == self.count)
+
+    def count_within(self, depth: float) -> int:
+        """How many of the known states lie within so many steps."""
+        if depth < 0:
+            return 0
+        return self.layer_ends[int(depth)] if depth <= self.depth else self.count
+
+    def depth_of(self, number: int) -> int:
+        return bisect_right(self.layer_ends, number)
+
+    def chain_to(self, number: int) -> list[State]:
+        """The states of a shortest run."""
+        chain = []
+        while number != NO_PARENT:
+            chain.append(self.state(number))
+            number = self.parents[number]
+        return chain[::-1]
 
     @abstractmethod
     def state(self, number: int) -> State: ...
@@ -56,8 +84,8 @@ class Store(ABC):
         """For the index of each transition that has been taken, the first state that took it."""
 
     @abstractmethod
-    def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
-        """Expand some states, but find none deeper than `depth`. `require` is told how many bytes are needed."""
+    def grow(self, meter: Meter, bound: float, require: Callable[[int], None]) -> None:
+        """Expand some states, but find none deeper than the bound. `require` is told how many bytes are needed."""
 
     def find(self, endings: Endings, numbers: range, meter: Meter) -> tuple[int, bool]:
         """Pass over some of the states that have no ending. Gives the next number, and whether it has one."""
@@ -96,19 +124,28 @@ class PythonStore(Store):
     def first_takers(self) -> Mapping[int, int]:
         return self._first_takers
 
-    def grow(self, meter: Meter, depth: float, require: Callable[[int], None]) -> None:
+    def grow(self, meter: Meter, bound: float, require: Callable[[int], None]) -> None:
         if not self.layer_ends:
             self._start(meter)
             return
         require(self.bytes)
-        layer_end, is_useful = self.layer_ends[-1], self.options.is_useful
-        for number in range(self.expanded, min(self.expanded + _STATES_AT_ONCE, layer_end)):
-            if is_useful is None or is_useful(self.states[number], len(self.layer_ends) - 1):
-                self._expand(number, meter)
-            self.expanded += 1
-            if meter.left <= 0:
-                break
-        if self.expanded == layer_end < self.count:
+        first, until = self.expanded, meter.spent + costs.GROWTH_AT_ONCE
+        try:
+            while meter.spent < until and not self.covers(bound):
+                self._expand_next(meter)
+        except (Undetermined, TooLarge):
+            # The states found so far may hold an answer. If not, the next call fails at once.
+            if self.expanded == first:
+                raise
+
+    def _expand_next(self, meter: Meter) -> None:
+        number, is_useful = self.expanded, self.options.is_useful
+        if is_useful is None or is_useful(self.states[number], self.depth):
+            self._expand(number, meter)
+        else:
+            meter.spend(costs.STATE)
+        self.expanded += 1
+        if self.expanded == self.layer_ends[-1] < self.count:
             self.layer_ends.append(self.count)
 
     def _start(self, meter: Meter) -> None:
