@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from cyclone_py.budget import Budget, Undecided
@@ -39,10 +39,9 @@ def dead_code(model: Model, budget: Budget) -> DeadCode:
 
     def search() -> None:
         job = Job(model, budget)
-        with closing(job.portfolio.solver):
-            for span, nodes in suspects.items():
-                if _is_never_entered(job, nodes):
-                    spans.append(span)
+        for span, nodes in suspects.items():
+            if _is_never_entered(job, nodes):
+                spans.append(span)
 
     if suspects:
         with suppress(Undecided):
