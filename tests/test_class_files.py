@@ -112,6 +112,11 @@ def test_every_student_has_one_row(files, rows, around):
     assert roster_of(folder_entries(unpacked("class", files))) == rows
 
 
+def test_a_readme_beside_the_class_or_a_class_of_one_hides_nobody():
+    assert from_zip(zipped({"README.md": "", **{f"all/{name}": text for name, text in MOODLE.items()}})) == MOODLE_ROWS
+    assert from_zip(zipped(dict(list(CLASSROOM.items())[:3]))) == CLASSROOM_ROWS[:1]
+
+
 def test_a_pattern_chooses_only_among_several():
     data = zipped({"a/Lab1.cyc": RIGHT, "a/old/lab2.cyc": WRONG, "b/mine.cyc": RIGHT})
     assert from_zip(data, "lab1*") == [("a", "Lab1.cyc"), ("b", "mine.cyc")]
@@ -224,6 +229,10 @@ def test_a_define_reaches_every_submission():
     assert json.loads(grade(write("a.cyc", RIGHT), "-D", "N=2", "--json").stdout)["result"] == "fail"
 
 
+def test_a_folder_that_holds_only_the_download_is_the_class():
+    assert "2 of 3 passed" in grade(unpacked("downloads", {"submissions.zip": zipped(CANVAS)})).stdout
+
+
 def test_a_students_files_may_be_named_one_by_one():
     lines = grade(*sorted(Path(unpacked("class", CANVAS)).iterdir()), "--json").stdout.splitlines()
     assert [json.loads(each)["student"] for each in lines] == ["doejane", "poeann", "roerich"]
@@ -262,3 +271,5 @@ def test_without_checks_the_output_says_what_a_pass_means():
     assert run.returncode == 0 and "2 of 2 passed" in run.stdout and "notes.md" in run.stdout
     assert "its own '// expect:' comment" in run.stdout
     assert "its own '// expect:' comment" in cyclone("test", "suite", "--format", "csv").stderr
+    write("suite/deep/empty.cyc", "")
+    assert "2 of 3 passed" in cyclone("test", "suite").stdout

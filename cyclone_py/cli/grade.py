@@ -88,7 +88,11 @@ def _add(roster: Roster, name: str, checks: str | None) -> None:
         return not checks or os.path.realpath(path) != os.path.realpath(checks)
 
     if os.path.isdir(name):
-        roster.add_class([each for each in folder_entries(name) if len(each.parts) > 1 or is_work(each.path)])
+        entries = [each for each in folder_entries(name) if len(each.parts) > 1 or is_work(each.path)]
+        if len(entries) == 1 and entries[0].is_zip and not is_download(entries[0].name):
+            _add(roster, entries[0].path, checks)
+        else:
+            roster.add_class(entries)
     elif name.lower().endswith(".zip"):
         with open(name, "rb") as stream:
             roster.add_class(zip_entries(name, stream))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from cyclone_py import limits
 from cyclone_py.grading.archives import Entry, inner_entries
 from cyclone_py.source import SPEC_ENDINGS, Source
-from cyclone_py.syntax.lexical import PROSE
 
 _ENDING = re.compile(r"\.[A-Za-z0-9]{1,10}\Z")
+_COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _HEADING = r"\b(?:graph|machine)\s+\w+\s*\{"
 _FILES_NAMED = 5
 
@@ -134,7 +134,7 @@ class _Search:
 
 
 def _likeness(text: str) -> Likeness | None:
-    code = re.sub(PROSE, " ", text)
+    code = re.sub(_COMMENT, " ", text)
     if re.match(rf"\s*+(?:option-[^;]*+;\s*+)*+{_HEADING}", code):
         return Likeness.IS_A_SPEC
     return Likeness.HOLDS_A_GRAPH if re.search(_HEADING, code) else None

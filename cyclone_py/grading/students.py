@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cyclone_py import limits
 from cyclone_py.grading.archives import Entry
-from cyclone_py.grading.candidates import Candidate, find_candidates
-from cyclone_py.source import Source
+from cyclone_py.grading.candidates import Candidate, Found, find_candidates
+from cyclone_py.source import SPEC_ENDINGS, Source
 
 _MOODLE = re.compile(r"(?P<student>.+)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _CANVAS = re.compile(r"(?P<student>.+?)(?:_(?i:late))?_(?P<id>\d+)_(?:\d{3,}_|(?=(?:text|link)\.html\Z))(?P<file>.+)")
@@ -34,6 +34,7 @@ class Submission(NamedTuple):
 
 
 class _Kind(Enum):
+    # Its name, or the request, says that it is one student's.
     DOWNLOAD = auto()
     FOLDER = auto()
     LOOSE_FILE = auto()
@@ -70,11 +71,10 @@ class Roster:
         inside = sorted((each for each in entries if len(each.parts) > depth), key=lambda each: each.parts)
         groups: dict[_Owner, list[Entry]] = {}
         for entry in inside:
-            owner = _owner(entry, depth)
-            if owner.kind is _Kind.LOOSE_FILE and _PAPERWORK.fullmatch(entry.name):
+            if _is_paperwork(entry, depth):
                 self.skipped.append(entry.path)
             else:
-                groups.setdefault(owner, []).append(entry)
+                groups.setdefault(_owner(entry, depth), []).append(entry)
         for owner, own in groups.items():
             path = os.path.join(own[0].root, *own[0].parts[: depth + 1])
             self._add(owner, path, [(_own_name(each, depth), each) for each in own if each.open])
@@ -87,19 +87,31 @@ class Roster:
         self._keep(Submission(_stem(os.path.basename(path)), path, source, problem, is_loose=True))
 
     def _add(self, owner: _Owner, path: str, files: Sequence[tuple[str, Entry]]) -> None:
-        found = find_candidates(files)
-        is_suite = not self._has_checks and owner.kind is not _Kind.DOWNLOAD
-        is_loose = is_suite or owner.kind is _Kind.LOOSE_FILE
+        if not self._has_checks and owner.kind is not _Kind.DOWNLOAD:
+            self._add_tests(path, files)
+            return
+        found, is_loose = find_candidates(files), owner.kind is _Kind.LOOSE_FILE
         if is_loose and found.candidates and not found.failures:
-            for each in found.candidates:
-                self.add_file(each.path, _source(each))
-        elif is_suite and not found.failures:
-            self.skipped.append(path)
+            self._add_each(found)
         elif problem := found.problem(self._pattern):
             self._keep(Submission(owner.student, path, None, problem, owner.id, is_loose))
         else:
             (chosen,) = found.chosen(self._pattern)
             self._keep(Submission(owner.student, chosen.path, _source(chosen), None, owner.id))
+
+    def _add_tests(self, path: str, files: Sequence[tuple[str, Entry]]) -> None:
+        before = len(self.submissions)
+        for name, entry in files:
+            found = find_candidates([(name, entry)])
+            self._add_each(found)
+            if found.failures or (not found.candidates and name.lower().endswith(SPEC_ENDINGS)):
+                self.add_file(entry.path, None, found.problem(None))
+        if len(self.submissions) == before:
+            self.skipped.append(path)
+
+    def _add_each(self, found: Found) -> None:
+        for each in found.candidates:
+            self.add_file(each.path, _source(each))
 
     def _keep(self, submission: Submission) -> None:
         self._characters += len(submission.source.text) if submission.source else 0
@@ -116,17 +128,20 @@ def _stem(name: str) -> str:
     return re.sub(r"(?<=.)(?i:\.cyc|\.cyclone)?\.[A-Za-z0-9]{1,10}\Z", "", name)
 
 
+def _is_paperwork(entry: Entry, depth: int) -> bool:
+    is_loose = entry.open is not None and len(entry.parts) == depth + 1 and not is_download(entry.name)
+    return is_loose and bool(_PAPERWORK.fullmatch(entry.name))
+
+
 def _wrappers(entries: Sequence[Entry]) -> int:
     """How many folders enclose the whole class, as when its folder is zipped."""
-    depth = 0
-    while True:
-        inside = [each for each in entries if len(each.parts) > depth]
-        names = {each.parts[depth] for each in inside}
-        if len(names) != 1 or is_download(*names) or all(len(each.parts) == depth + 1 for each in inside):
-            return depth
-        depth += 1
-        if depth == limits.NESTING:
-            return depth
+    for depth in range(limits.NESTING):
+        inside = [each for each in entries if len(each.parts) > depth and not _is_paperwork(each, depth)]
+        if len({each.parts[depth] for each in inside}) != 1 or all(len(each.parts) == depth + 1 for each in inside):
+            break
+        if _owner(inside[-1], depth).kind is _Kind.DOWNLOAD:
+            break
+    return depth
 
 
 def _owner(entry: Entry, depth: int) -> _Owner:
@@ -137,8 +152,9 @@ def _owner(entry: Entry, depth: int) -> _Owner:
         return _Owner(_stem(name), "", _Kind.FOLDER if entry.is_zip else _Kind.LOOSE_FILE)
     # `gh classroom clone` puts each repository ASSIGNMENT-USER in a folder ASSIGNMENT-submissions.
     around = entry.parts[depth - 1] if depth else _stem(os.path.basename(os.path.abspath(entry.root)))
-    if around.endswith(_CLASSROOM_ENDING):
-        name = name.removeprefix(around.removesuffix(_CLASSROOM_ENDING) + "-")
+    assignment = around.removesuffix(_CLASSROOM_ENDING) + "-"
+    if around.endswith(_CLASSROOM_ENDING) and name.startswith(assignment):
+        return _Owner(name.removeprefix(assignment), "", _Kind.DOWNLOAD)
     return _Owner(name, "", _Kind.FOLDER)
 
 
