@@ -68,8 +68,8 @@ def test_with_machines_a_final_mark_adds_no_target():
 def test_a_comparison_finds_a_run_too_many_or_too_few():
     write("solution.cyc", COUNTER)
     more, fewer = (changed(COUNTER, "TOP = 3", f"TOP = {top}") for top in (4, 2))
-    assert "only own.cyc has the run" in rows_of(more, SAME % "")["same"].feedback
-    assert "only the solution has the run" in rows_of(fewer, SAME % "")["same"].feedback
+    assert "only own.cyc has this run" in rows_of(more, SAME % "")["same"].feedback
+    assert "only the solution has this run" in rows_of(fewer, SAME % "")["same"].feedback
     assert (rows_of(more, SAME % "upto 4")["same"].bound, rows_of(COUNTER, SAME % "upto 99")["same"].bound) == (4, None)
     assert lost(more, SAME % "", defines={"TOP": "5"}) == {}
 

@@ -16,7 +16,7 @@ from cyclone_py.source import Excerpt
 from cyclone_py.syntax.kinds import Expectation
 
 _WIDTH, _LONGEST_RUN = 100, 400
-_VALUES_NAMED, _MOVES_NAMED, _ERRORS_NAMED = 12, 12, 3
+_VALUES_NAMED, _MOVES_NAMED, _ERRORS_NAMED = 12, 4, 3
 _PARDON = "this costs no marks, since the checks replace that part"
 
 
@@ -105,7 +105,7 @@ class _Feedback:
             yield from map(_located, self.errors[:_ERRORS_NAMED])
         elif self.path and result.comparison and result.comparison.only_in is not None:
             difference = difference_text(result.comparison, self.write).removesuffix(".")
-            yield f"only {result.comparison.files[result.comparison.only_in]} has the run {self._run(self.path)}"
+            yield f"only {result.comparison.files[result.comparison.only_in]} has this run: {self._run(self.path)}"
             yield difference[0].lower() + difference[1:]
         elif self.path:
             yield from self._path_summary(self.path)
@@ -151,7 +151,7 @@ class _Feedback:
         elif result.comparison and result.comparison.only_in is not None:
             yield list(comparison_lines(result, self.layout))
         elif self.path:
-            heading = "Counter-example" if self.path.broken or result.fault else "This run should not exist"
+            heading = "Counter-example" if self.path.broken else "This run should not exist"
             yield list(headed_path(heading, "", self.path, self.layout, result.fault))
         elif self.mark.status == "inconclusive":
             yield from (list(doubt_lines("Not earned", doubt, self.layout)) for doubt in result.doubts)

@@ -31,7 +31,8 @@ def row_text(row: Row) -> str:
 
 
 def notes_text(each: Graded) -> str:
-    return "\n".join(["Warnings", *(textwrap.indent(note.details, "  ") for note in each.notes)]) if each.notes else ""
+    notes = "\n\n".join(note.details for note in each.notes)
+    return notes and f"Warnings\n{textwrap.indent(notes, '  ')}"
 
 
 def letter(each: Graded) -> str:
