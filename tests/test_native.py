@@ -86,6 +86,22 @@ def test_a_value_that_outgrows_its_field_gets_a_wider_one_and_then_python(both, 
     assert (result.paths[0].values[-1]["x"], is_native) == (top, stays_native)
 
 
+@pytest.mark.parametrize(
+    ("code", "steps_with_b", "steps_without"),
+    [
+        ("fresh(x);", 4, 4),
+        ("fresh(x); x = x % 2;", 4, 4),
+        ("fresh(x); x = 0;", 1, 1),
+        ("if (b) fresh(x);", 4, 1),
+        ("if (b) { fresh(x); x > 1; } else { fresh(x); x > 0; }", 2, 3),
+        ("fresh(x); if (x == 3) fresh(b);", 5, 5),
+    ],
+)
+def test_a_free_value_counts_as_steps_only_where_it_is_stored(both, code, steps_with_b, steps_without):
+    body = f"int[0,3] x = 0; bool b; start node A {{}} normal node B {{ {code} }} edge {{ A -> B }}"
+    assert both(cyclone_py.explore, body)[0].exploration.steps == steps_with_b + steps_without
+
+
 def test_an_overflow_in_a_claim_is_settled_by_python(both):
     body = f"int[0,9] x = 0; {LOOP} edge {{ A -> A where x < 9; assign x++; }}"
     result, is_native = both(

@@ -24,6 +24,7 @@ from cyclone_py.evaluate.renaming import scalar_sets
 from cyclone_py.model.core import Role
 from cyclone_py.results import Exploration
 from cyclone_py.system.core import Query, Run, System
+from cyclone_py.system.relevance import without_idle_choices
 from cyclone_py.system.simplify import Simplifier
 from cyclone_py.terms.term import FALSE, TRUE, Term
 
@@ -93,7 +94,8 @@ class SweepEngine:
 
     def explore(self, system: System) -> Search[Exploration]:
         """Every reachable state, with no reduction."""
-        return Guarded(Query(system, ()), lambda: Exploring(self.space(system, uses_symmetry=False)))
+        counted = without_idle_choices(system)
+        return Guarded(Query(system, ()), lambda: Exploring(self.space(counted, uses_symmetry=False)))
 
     def graph(self, system: System) -> SweptGraph:
         return SweptGraph(StateSpace(Stepper(system), self.memory, Options(keeps_edges=True)))
