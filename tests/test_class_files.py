@@ -206,6 +206,7 @@ def test_one_run_writes_every_output_and_nothing_else():
         number: row["points"] for number, row in book.items()
     }
     assert [each["status"] for each in students["8"]["checks"]] == ["fail", "pass"]
+    assert "<- small" in students["8"]["checks"][0]["details"]
 
     assert len(os.listdir("out")) == len(book) == 11
     assert "small breaks at step 1" in Path("out/Twice_8.txt").read_text()

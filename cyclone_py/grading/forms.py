@@ -110,6 +110,7 @@ def _check_json(row: Row) -> dict[str, object]:
         "worth": _number(row.worth),
         "bound": row.bound,
         "feedback": row.summary,
+        "details": row.details,
     }
 
 
