@@ -1,7 +1,10 @@
 """The tutorial's exercises and a sample class, marked against right and wrong answers (model-labelled)."""
 
+import re
+
 import pytest
 
+import cyclone_py
 from tests.marking import changed, lost
 from tests.support import ROOT, SPECS
 
@@ -126,3 +129,21 @@ def test_a_submission_is_marked_as_its_name_says(path):
     exercise, label, *_ = path.stem.split("_")
     statuses = set(lost(path.read_text(), EXERCISES.get(exercise, SUBMISSIONS / "vending.checks")).values())
     assert statuses == ({"fail"} if label == "wrong" else set())
+
+
+@pytest.mark.parametrize(
+    ("name", "search", "changes"),
+    [
+        ("door", cyclone_py.check, ("upto 5", "for 3")),
+        (
+            "town",
+            cyclone_py.check,
+            ("enumerate for 5", "check upto 20", "Bakery, Home^{1}, !Park->Station", "!Station"),
+        ),
+        ("shop", cyclone_py.prove, ("Served sync goods?", "Served sync pay!", "Idle sync pay!", "Idle sync goods?")),
+        ("spoon", cyclone_py.prove, ("fair machine", "strong fair machine")),
+    ],
+)
+def test_a_change_that_a_lesson_suggests_leaves_nothing_to_find(name, search, changes):
+    spec = re.search(rf"(?s)// {name}\.cyc\n.*?(?=```)", (ROOT / "docs" / "tutorial.md").read_text())[0]
+    assert [search(text=each).verdict for each in (spec, changed(spec, *changes))] == ["found", "none"]
