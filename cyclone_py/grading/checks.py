@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from types import MappingProxyType
 from typing import NamedTuple
 
 from cyclone_py.checker.comparison import Lens, check_lens
 from cyclone_py.diagnostics import Code, Problems, SpecError
-from cyclone_py.model.build import lower
+from cyclone_py.model.build import NO_DEFINES, lower
 from cyclone_py.model.core import Model
 from cyclone_py.source import Source
 from cyclone_py.syntax import tree
 from cyclone_py.syntax.parser import parse, parse_checks
-
-NO_DEFINES: Mapping[str, str] = MappingProxyType({})
 
 
 class Solution(NamedTuple):

@@ -13,10 +13,10 @@ from cyclone_py.checker.proof import prove
 from cyclone_py.checker.selection import DEADLOCK, with_claims
 from cyclone_py.diagnostics import Code, Diagnostic, Problems, SpecError
 from cyclone_py.engines.protocol import Found, Unknown
-from cyclone_py.grading.checks import NO_DEFINES, Check, Checks, Solution, behaviour, solution_model, without_claims
+from cyclone_py.grading.checks import Check, Checks, Solution, behaviour, solution_model, without_claims
 from cyclone_py.grading.dead_code import DeadCode, dead_code
 from cyclone_py.grading.own_claims import parse_submission
-from cyclone_py.model.build import load_model, lower
+from cyclone_py.model.build import NO_DEFINES, load_model, lower
 from cyclone_py.model.core import Model, Options
 from cyclone_py.results import Outcome, Result
 from cyclone_py.source import Source

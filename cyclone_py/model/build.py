@@ -21,11 +21,11 @@ from cyclone_py.syntax.parser import parse
 from cyclone_py.terms.arithmetic import TooLarge
 from cyclone_py.terms.operators import Op
 
-_NO_DEFINES: Mapping[str, str] = MappingProxyType({})
+NO_DEFINES: Mapping[str, str] = MappingProxyType({})
 
 
 def load_model(
-    source: Source, check_time: Callable[[], None] = lambda: None, defines: Mapping[str, str] = _NO_DEFINES
+    source: Source, check_time: Callable[[], None] = lambda: None, defines: Mapping[str, str] = NO_DEFINES
 ) -> Model:
     """Raises SpecError with every independent error.
 
@@ -39,7 +39,7 @@ def lower(
     spec: tree.Spec,
     problems: Problems,
     check_time: Callable[[], None] = lambda: None,
-    defines: Mapping[str, str] = _NO_DEFINES,
+    defines: Mapping[str, str] = NO_DEFINES,
     index: SymbolIndex | None = None,
     options: Options | None = None,
 ) -> Model:
