@@ -127,9 +127,10 @@ def test_a_counterexample_that_may_not_be_shortest_says_so():
     assert "before this run was shown to be a shortest" in text(proving("found", "fail", paths=[STEP], claims=claims))
 
 
-def test_a_search_that_ran_out_of_time_says_how_far_it_got():
-    result = Result("a.cyc", "unknown", "inconclusive", "time ran out", progress=Progress(7, 90))
-    assert text(result).splitlines()[1] == "So far: no path within 7 steps; 90 states seen."
+@pytest.mark.parametrize(("command", "known"), [("check", "no path"), ("compare", "no difference")])
+def test_a_search_that_ran_out_of_time_says_how_far_it_got(command, known):
+    result = Result("a.cyc", "unknown", "inconclusive", "time ran out", progress=Progress(7, 90), command=command)
+    assert text(result).splitlines()[1] == f"So far: {known} within 7 steps; 90 states seen."
     assert result_json(result)["progress"] == {"depth": 7, "states": 90}
 
 

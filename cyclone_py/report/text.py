@@ -1,6 +1,6 @@
 """Results in words. The first line of each uses Cyclone 1.10's wording, which scripts look for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import assert_never
 
 from cyclone_py.model.core import GoalMode, Model
@@ -22,7 +22,10 @@ from cyclone_py.report.lines import (
 from cyclone_py.report.table import DEFAULT_WIDTH, Layout
 from cyclone_py.report.values import counted
 from cyclone_py.report.witness import doubt_lines, headed_path, listed_path, path_details, run_text
-from cyclone_py.results import Consistency, Explanation, Path, Result, Uncovered
+from cyclone_py.results import Command, Consistency, Explanation, Path, Result, Uncovered
+
+# What an unfinished search knows of the runs up to its depth, where it was not looking for the goal's path.
+_NOT_FOUND_YET: Mapping[Command, str] = {"explore": "every state", "explain": "no run", "compare": "no difference"}
 
 
 def result_lines(
@@ -98,11 +101,7 @@ class _Writer:
     def _unknown(self) -> Iterator[Line]:
         result = self.result
         yield line(f"Unknown Result: {result.reason}.", UNSURE)
-        finding = f"no {self.noun.lower()}"
-        if result.command == "explore":
-            finding = "every state"
-        elif result.command == "compare":
-            finding = "no difference shows in runs of"
+        finding = _NOT_FOUND_YET.get(result.command, f"no {self.noun.lower()}")
         known = progress_text(result.progress, finding)
         if known and not any(claim.progress for claim in result.claims):
             yield line(f"So far: {known}.")
