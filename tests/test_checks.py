@@ -117,6 +117,13 @@ def test_a_checks_own_names_never_clash(name):
     assert lost(changed(COUNTER, "int n = 0;", f"int n = 0; bool {name} = true;"), checks) == {}
 
 
+def test_a_stored_check_still_tests_the_submissions_own_max_and_deadlock():
+    checks = """check larger expect none { invariant larger { max(n, 9) == 9; } goal { check upto 4 } }
+      check flag expect none { invariant flag { !deadlock; } goal { check upto 4 } }"""
+    own = "int n = 0; bool deadlock = true; function max: int (a: int, b: int) { return a; }"
+    assert lost(changed(COUNTER, "int n = 0;", own), checks) == {"larger": "fail", "flag": "fail"}
+
+
 def test_a_variable_named_deadlock_hides_no_deadlock():
     stuck = changed(COUNTER, "int n = 0;", "int n = 0; bool deadlock = false;", "Up, Down ->", "Up ->")
     assert lost(stuck, "check moves expect proof { invariant moves { !deadlock; } }") == {"moves": "fail"}

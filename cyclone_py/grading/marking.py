@@ -103,6 +103,7 @@ class _Marking:
             invariants=tuple(claim for claim in entry.claims if isinstance(claim, tree.Invariant)),
             properties=tuple(claim for claim in entry.claims if isinstance(claim, tree.Property)),
             goal=entry.goal,
+            check_keeps_built_ins=not _is_format_1(entry),
         )
         options = Options(deadlock=_tests_deadlock(entry, spec))
         model = lower(spec, Problems(self.joined), budget.check, self.rules.defines, options=options)
@@ -124,6 +125,12 @@ class _Marking:
         elif result.outcome == "pass" and self.rules.is_strict and own.warnings:
             result = replace(result, outcome="inconclusive", reason="there are warnings, and --strict is on")
         return Mark(each, result.outcome, result, shown)
+
+
+def _is_format_1(entry: tree.Requirement) -> bool:
+    """That format had no built-in `max` or `deadlock`, so such a check may mean the exercise's own."""
+    has_property = any(isinstance(claim, tree.Property) for claim in entry.claims)
+    return not entry.worth and not has_property and _verdict(entry.expected.text) is not None
 
 
 def _tests_deadlock(entry: tree.Requirement, spec: tree.Spec) -> bool | None:

@@ -51,7 +51,7 @@ class Scope:
         # A function sees only what is declared before this offset.
         self._horizon: float = inf
         self._skipped_words = spec.skipped_words
-        self._checks_start = spec.checks_start or inf
+        self._checks_start, self._check_keeps_built_ins = spec.checks_start or inf, spec.check_keeps_built_ins
         self._check_time = check_time
         self._expansion = 0
 
@@ -97,7 +97,9 @@ class Scope:
         return name.start >= self._checks_start
 
     def hides_built_in(self, name: tree.Name) -> bool:
-        return name.text in self.locals if self.is_in_check(name) else self.is_declared(name.text)
+        if self._check_keeps_built_ins and self.is_in_check(name):
+            return name.text in self.locals
+        return self.is_declared(name.text)
 
     def lookup(self, name: tree.Name, kind: hints.Sought = hints.Sought.VALUE) -> Meaning | None:
         """Reports a name that means nothing here."""

@@ -378,6 +378,8 @@ class Spec(NamedTuple):
     properties: tuple[Property, ...]
     # The offset at which an instructor's checks follow a submission's text.
     checks_start: int | None = None
+    # Whether a built-in word in that check is never one of the submission's names.
+    check_keeps_built_ins: bool = False
 
 
 class Comparison(NamedTuple):
