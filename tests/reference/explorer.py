@@ -4,7 +4,7 @@ from functools import reduce
 
 from cyclone_py.syntax import tree
 from tests.reference.interpreter import AT, ONLY_MACHINE, Faulted
-from tests.reference.steps import NoAnswer, Steps, modifiers
+from tests.reference.steps import NoAnswer, Steps, modifiers, picks_as_text
 
 MOST_RUNS = 4_000
 DEADLOCK = "deadlock"
@@ -155,12 +155,18 @@ class Explorer(Steps):
                     yield run
 
     def paths(self, **query):
-        """Each answer in a plain graph, as a tuple of (node, picks)."""
-        return {tuple((visit.node, visit.picks) for visit in run) for run in self.answers(**query)}
+        """Each answer as a tuple of steps: (node, picks), or with machines each mover's (name, target, picks)."""
+
+        def step(visit):
+            if self.spec.machines:
+                return tuple((move.who, move.target, picks_as_text(move.picks)) for move in visit.moves)
+            return visit.node, visit.picks
+
+        return {tuple(map(step, run)) for run in self.answers(**query)}
 
     def figures(self):
         """What `explore` gives; None if a run faults."""
-        layer, seen, steps, depth, dead_ends = self.starts, set(), 0, -1, 0
+        layer, seen, steps, depth, dead_ends = list(self.admitted(self.starts)), set(), 0, -1, 0
         while Faulted not in layer:
             new = {key: each.state for each in layer if (key := self.visible(each.state)) not in seen}
             if not new:
@@ -168,9 +174,9 @@ class Explorer(Steps):
             if any(map(self.has_faulting_guard, new.values())):
                 break
             seen.update(new)
-            layer = [each for state in new.values() for each in self.after(state)]
+            layer = [each for state in new.values() for each in self.admitted(self.after(state))]
             steps, depth = steps + len(layer), depth + 1
-            dead_ends += sum(not self.after(state) for state in new.values())
+            dead_ends += sum(not any(self.admitted(self.after(state))) for state in new.values())
         return None
 
     def meets_conditions(self, run):

@@ -66,9 +66,9 @@ def instance_name(machine, value):
 class Program:
     """What the declarations have declared. `dropped` holds the offsets of lines to leave out."""
 
-    def __init__(self, is_stuck, dropped=(), zero_faults=False):
+    def __init__(self, is_stuck, dropped=(), undefined_faults=False):
         self.variables, self.functions, self.types, self.channels, self.parameters = {}, {}, {}, {}, {}
-        self.is_stuck, self.dropped, self.zero_faults = is_stuck, set(dropped), zero_faults
+        self.is_stuck, self.dropped, self.undefined_faults = is_stuck, set(dropped), undefined_faults
 
 
 class Execution:
@@ -245,7 +245,7 @@ class Execution:
     def binary(self, sign, a, b):
         if not is_arbitrary(sign, a, b):
             return arithmetic(sign, a, b)
-        if sign != "**" and self.program.zero_faults and not self.is_decided:
+        if self.program.undefined_faults and not self.is_decided:
             raise Faulted
         return self.state[ARBITRARY,]
 
@@ -261,7 +261,7 @@ class Execution:
             case "initial":
                 return self.state[INITIAL, *self.place(first)]
             case "old":
-                return self.before[self.place(first)]
+                return Execution(self.program, self.before, None, self.locals, self.who).value(first)
             case "fresh":
                 place = self.place(first)
                 self.store(place, self.choose(self.program.variables[place[0]].kind.values))

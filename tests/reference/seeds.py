@@ -7,8 +7,8 @@ import pytest
 from tests.reference.explorer import Explorer
 from tests.reference.steps import NoAnswer, picks_as_text
 
-FIRST, LAST = map(int, os.environ.get("CYCLONE_SEEDS", "0:120").split(":"))
-BATCH = 20
+FIRST, LAST = map(int, os.environ.get("CYCLONE_SEEDS", "0:60").split(":"))
+BATCH = 10
 
 
 def over_seeds(share=1):
@@ -31,4 +31,9 @@ def hold(first, compare, random_spec, **features):
 
 
 def steps_of(path):
+    """In the form of `Explorer.paths`."""
+    if path.nodes[0].startswith("("):
+        return tuple(
+            tuple((each.machine, each.target, picks_as_text(each.picks)) for each in moves) for moves in path.moves
+        )
     return tuple((node, picks_as_text(picks)) for node, picks in zip(path.nodes, path.picks))

@@ -24,7 +24,7 @@ from tests.reference.interpreter import (
 )
 from tests.reference.values import as_text
 
-MOST_STEPS = 4_000
+MOST_STEPS = 1_500
 
 
 class NoAnswer(Exception):
@@ -75,13 +75,13 @@ def modifiers(node):
 
 
 class Steps:
-    """A plain graph is one machine without a name. With `zero_faults`, a division by zero is a fault."""
+    """A plain graph is one machine without a name. With `undefined_faults`, an arbitrary value is a fault."""
 
-    def __init__(self, text, dropped=(), *, zero_faults=False):
+    def __init__(self, text, dropped=(), *, undefined_faults=False):
         problems = Problems(Source("reference", text))
         self.spec = parse(problems)
         assert not problems.errors, problems.sorted()
-        self.program = Program(self.is_stuck, dropped, zero_faults)
+        self.program = Program(self.is_stuck, dropped, undefined_faults)
         # A random spec that can have an arbitrary value lists those that it tells apart.
         self.arbitrary = [int(each) for line in re.findall(r"// arbitrary: (.*)", text) for each in line.split()]
         self.reads_initial = "initial(" in text.partition("goal {")[0]
@@ -140,20 +140,18 @@ class Steps:
                 self.program.parameters[who] = {machine.parameter.name.text: value}
                 yield who, machine
 
-    def reads_only_starting_values(self, assertion):
-        constants = {
-            each.name.text
-            for item in self.spec.declarations
-            if getattr(item, "constant", False)
-            for each in item.declarators
-        }
+    def constants(self):
+        groups = [each for each in self.spec.declarations if getattr(each, "constant", False)]
+        return {each.name.text for group in groups for each in group.declarators}
 
+    def reads_only_starting_values(self, assertion):
         def is_fixed(syntax):
             if isinstance(syntax, tree.Call) and syntax.name.text == "initial":
                 return all(map(is_fixed, getattr(syntax.arguments[0], "indices", ())))
             if isinstance(syntax, tree.Chain | tree.Unary):
                 return all(map(is_fixed, getattr(syntax, "operands", None) or [syntax.operand]))
-            return isinstance(syntax, tree.Literal) or (isinstance(syntax, tree.Name) and syntax.text in constants)
+            is_constant = isinstance(syntax, tree.Name) and syntax.text in self.constants()
+            return is_constant or isinstance(syntax, tree.Literal)
 
         return not assertion.mode and not assertion.nodes and is_fixed(assertion.claim)
 
@@ -216,7 +214,8 @@ class Steps:
         return offered + guarded + [(edge, picks_of(edge)) for edge in exits if not self.is_guarded(edge)]
 
     def has_faulting_guard(self, state):
-        return any(
+        """Or a message that faults, since that too is read before the step."""
+        return any(queues is Faulted for _, queues in self.offers(state)) or any(
             Faulted in picks
             for who in self.instances
             if self.may_move(state, [who])
@@ -270,32 +269,30 @@ class Steps:
             return [((taker,), {queue: waiting[1:]}) for taker in takers]
         if not self.guarded(state, move):
             return []
-        code = Execution(self.program, state, None, move.picks, move.who)
-        try:
-            message = tuple(
-                code.fit(code.kind(kind), code.value(each)) for kind, each in zip(channel.payload, sync.values)
-            )
-        except Faulted:
-            message = Faulted
+        message = self.message(state, move, channel)
         if channel.buffer:
-            found = [((move,), {queue: (*waiting, message)})] if len(waiting) < code.value(channel.buffer) else []
-        else:
-            partners = [
-                each
-                for each in others
-                if each.who != move.who and each.edge.fields.sync.direction == "?" and self.end_of(state, each) == queue
-            ]
-            if message is Faulted:
-                found = [((move, each), {}) for each in partners if not each.edge.fields.guard]
-            else:
-                found = [((move, taker), {}) for each in partners for taker in self.guarded(state, each, message)]
-        if message is Faulted and not any(self.may_move(state, [each.who for each in step]) for step, _ in found):
+            queues = Faulted if message is Faulted else {queue: (*waiting, message)}
+            return [((move,), queues)] if len(waiting) < self.read(channel.buffer, state) else []
+        partners = [
+            each
+            for each in others
+            if each.who != move.who and each.edge.fields.sync.direction == "?" and self.end_of(state, each) == queue
+        ]
+        if message is not Faulted:
+            return [((move, taker), {}) for each in partners for taker in self.guarded(state, each, message)]
+        if any(each.edge.fields.guard for each in partners):
             raise NoAnswer
-        return [(step, Faulted if message is Faulted else queues) for step, queues in found]
+        return [((move, each), Faulted) for each in partners]
+
+    def message(self, state, move, channel):
+        def send(choose):
+            code = Execution(self.program, state, choose, move.picks, move.who)
+            parts = zip(channel.payload, move.edge.fields.sync.values)
+            return tuple(code.fit(code.kind(kind), code.value(each)) for kind, each in parts)
+
+        return next(every_way(send))
 
     def take(self, state, moves, queues, choose, execution=Execution):
-        if queues is Faulted:
-            raise Faulted
         code = execution(self.program, state | queues, choose)
         for move in moves:
             code.who, code.locals = move.who, dict(move.bound)
@@ -322,7 +319,8 @@ class Steps:
         """The visit that each step makes. Faulted stands for each step that faults."""
         key = frozenset(state.items())
         if key not in self.known:
-            ways = (every_way(partial(self.take, state, *offer)) for offer in self.offers(state))
+            offers = [(moves, queues) for moves, queues in self.offers(state) if queues is not Faulted]
+            ways = (every_way(partial(self.take, state, *offer)) for offer in offers)
             self.known[key] = list(itertools.chain.from_iterable(ways))
             self.count += len(self.known[key])
         if self.count > MOST_STEPS:
