@@ -10,10 +10,13 @@ WIDTHS = [8, 31, 32, 33, 63, 64, 64, 65, 512]
 class Data(Code):
     """With `finite`, every int has limits, so the states are finite. With `extremes`, some numbers are huge."""
 
+    # The chance of each further variable.
+    DATA = 0.3
+
     def __init__(self, seed, *, finite=False, extremes=None, **features):
         super().__init__(seed, **features)
         self.finite = finite
-        self.extremes = extremes
+        self.extremes = self.chance(0.2) if extremes is None else extremes
 
     def int_declaration(self, name, written):
         start = self.pick(" = 0", " = 1", " = K", "")
@@ -30,7 +33,7 @@ class Data(Code):
     def declarations(self):
         yield f"const int K = {self.random.randint(0, 2)};"
         yield self.int_declaration("x", "x")
-        if self.chance(0.3):
+        if self.chance(self.DATA):
             yield self.pick(
                 lambda: self.int_declaration("y", "y"), lambda: f"record r {{ {self.int_declaration('r.f', 'f')} }};"
             )
@@ -40,7 +43,7 @@ class Data(Code):
             ("bv", "v", "bv[2] v", " = 0b1"),
         ]
         for kind, name, head, start in extras:
-            if self.chance(0.3):
+            if self.chance(self.DATA):
                 self.variables[kind].append(name)
                 self.free_able.add(name)
                 yield f"{head}{self.pick(start, start, '')};"
@@ -66,7 +69,7 @@ class Data(Code):
             ("bool", "link", "bool link[Pid][Pid] = false;"),
             ("pid", "heir", "Pid heir[Pid] = owner;"),
         ):
-            if self.chance(0.3):
+            if self.chance(self.DATA):
                 self.variables[kind].append(name)
                 yield text
 

@@ -1,6 +1,7 @@
 """Random specs with one graph."""
 
 from tests.reference.random_specs.data import Data
+from tests.reference.random_specs.names import renamed
 
 
 class Graph(Data):
@@ -142,7 +143,7 @@ class Graph(Data):
                 f"invariant I{number} {{ {claim}; }}" + (f" in ({self.some_nodes()})" if self.chance(0.3) else "")
             )
         text = "\n".join(["graph G {", *lines, *self.goal(), "}"])
-        return text
+        return renamed(text, self.random) if self.chance(0.4) else text
 
 
 def random_graph(seed, **features):
