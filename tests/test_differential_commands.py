@@ -1,16 +1,27 @@
-"""Holds `explain`, `cover` and `export` against the reference, on random specs with one graph."""
+"""Holds `explain`, `cover`, `export` and replay against the reference, on random specs."""
 
+import json
 import re
 
 import pytest
 import z3
 
 import cyclone_py
+from cyclone_py.budget import Budget
+from cyclone_py.checker.job import Job
+from cyclone_py.checker.saved import replay_saved
+from cyclone_py.checker.saved_file import read_saved
+from cyclone_py.checker.selection import with_claims
+from cyclone_py.checker.simulation import Simulation
 from cyclone_py.engines import costs
 from tests.reference.explorer import Explorer
-from tests.reference.interpreter import ONLY_MACHINE, Faulted
+from tests.reference.interpreter import AT, ONLY_MACHINE
 from tests.reference.random_specs.graphs import random_graph
+from tests.reference.random_specs.machines import random_machines
 from tests.reference.seeds import hold, over_seeds, steps_of
+from tests.reference.temporal import Runs
+from tests.reference.witness import line_of, run_of
+from tests.support import ENGINES
 
 
 def offset_of(text, at):
@@ -48,47 +59,76 @@ def compare_explanation(text, reference):
         assert not reference.paths(lengths=closer)
 
 
-@over_seeds()
+@over_seeds(2)
 @pytest.mark.parametrize("first_turn", [costs.FIRST_TURN, 300])
 def test_explanations_are_unsatisfiable_and_minimal(first, first_turn, monkeypatch):
     monkeypatch.setattr(costs, "FIRST_TURN", first_turn)
     hold(first, compare_explanation, random_graph, faults=False, invariants=False)
 
 
+@over_seeds(2)
+def test_explanations_of_machines(first):
+    hold(first, compare_explanation, random_machines, faults=False, invariants=False, properties=False)
+
+
+def edges_of(reference, visits):
+    return {
+        (move.who, visit.before[AT, move.who], move.target, line_of(reference, move.edge))
+        for visit in visits
+        for move in visit.moves
+    }
+
+
 def compare_cover(text, reference):
-    def line_of(edge):
-        return text.count("\n", 0, edge.start) + 1
-
-    runs = [run for runs in reference.runs_by_length(reference.lengths[-1]) for run in runs if run[-1] is not Faulted]
-    possible = {(run[-2].node, run[-1].node, line_of(run[-1].moves[0].edge)) for run in runs if len(run) > 1}
-    for engine in ("auto", "smt", "sweep"):
+    visits = [visit for layer in reference.layers(reference.lengths[-1]) for visit in layer]
+    possible = edges_of(reference, visits)
+    for engine in ENGINES:
         result = cyclone_py.cover(text=text, engine=engine)
-        taken = {
-            (a, b, edge.line) for path in result.paths for a, b, edge in zip(path.nodes, path.nodes[1:], path.edges[1:])
-        }
-        assert taken == possible
+        taken = edges_of(reference, [visit for path in result.paths for visit in run_of(reference, path)])
+        assert taken == possible, (engine, str(result))
         assert len(taken) + len(result.coverage.impossible) == result.coverage.edges
-    visited = {run[-1].node for run in runs} | {reference.start_node(ONLY_MACHINE)}
+    visited = {(who, visit.state[AT, who]) for visit in visits for who in reference.instances}
     for warning in cyclone_py.check(text=text).diagnostics:
-        if node := re.search(r"reaches '(\w+)'", warning.message):
-            assert node[1] not in visited
+        if node := re.search(r"reaches '(?:(.*)\.)?(\w+)'", warning.message):
+            assert (node[1] or ONLY_MACHINE, node[2]) not in visited
         elif warning.code in ("W007", "W008", "W009") and "loop" not in warning.at.line_text:
-            assert warning.line not in {line for _, _, line in possible}
+            assert warning.line not in {line for *_, line in possible}
 
 
-@over_seeds(3)
+@over_seeds(6)
 @pytest.mark.parametrize("first_turn", [costs.FIRST_TURN, 30])
-def test_cover_and_warnings_know_which_edges_can_be_taken(first, first_turn, monkeypatch):
+@pytest.mark.parametrize("random_spec", [random_graph, random_machines])
+def test_cover_and_warnings_know_which_edges_can_be_taken(first, first_turn, random_spec, monkeypatch):
     monkeypatch.setattr(costs, "FIRST_TURN", first_turn)
-    hold(first, compare_cover, random_graph, faults=False)
+    hold(first, compare_cover, random_spec, faults=False)
 
 
 def compare_export(text, reference):
+    runs = Runs(reference)
+    has_answer = any(reference.answers()) or any(
+        runs.shortest(name, reference.lengths[-1]) is not None for name in runs.formulas
+    )
     solver = z3.Solver()
     solver.from_string(cyclone_py.export(text=text))
-    assert solver.check() == (z3.sat if reference.paths() else z3.unsat)
+    assert solver.check() == (z3.sat if has_answer else z3.unsat)
 
 
 @over_seeds(3)
-def test_exported_query_is_satisfiable_when_the_goal_has_an_answer(first):
-    hold(first, compare_export, random_graph, faults=False)
+@pytest.mark.parametrize("random_spec", [random_graph, random_machines])
+def test_exported_query_is_satisfiable_when_the_goal_has_an_answer(first, random_spec):
+    hold(first, compare_export, random_spec, faults=False)
+
+
+def compare_replay(text, _reference):
+    """A witness that either engine finds is confirmed from its JSON alone."""
+    results = [cyclone_py.check(text=text, engine=engine, values=True, limit=1) for engine in ("smt", "sweep")]
+    for result in (each for each in results if each.paths):
+        saved = read_saved(json.dumps(result.to_json()))[0]
+        rerun = replay_saved(Simulation(Job(with_claims(result.model.core, is_proof=True), Budget())), saved)
+        assert rerun.is_confirmed, (rerun.stop, rerun.flaw, str(result))
+    return any(each.paths for each in results)
+
+
+@over_seeds(3)
+def test_every_witness_of_machines_replays(first):
+    hold(first, compare_replay, random_machines)
