@@ -1,0 +1,1 @@
+"""What the playground's worker asks of the checker. editors/playground/src/protocol.ts describes the answers."""
