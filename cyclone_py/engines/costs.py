@@ -27,8 +27,8 @@ LAYER_WORTH_A_FORECAST, STEPS_FORECAST, EXPLODING_SHARE = 500, 6, 0.25
 # A query with states further than this from its endings is searched apart, so that those can be pruned.
 DISTANCE_WORTH_PRUNING = 2
 
-# What a unit of effort buys of SMT-LIB text, and of the resources that Z3 counts. Spacer does more for each of those.
-SMT_CHARACTERS, SOLVER_RESOURCES, SPACER_RESOURCES = 4, 4, 1.5
+# What a unit of effort buys of SMT-LIB text, and of the resources that Z3 counts. The last two do more for each.
+SMT_CHARACTERS, SOLVER_RESOURCES, POLYNOMIAL_RESOURCES, SPACER_RESOURCES = 4, 4, 3, 1.5
 SOLVER_CALL = 100
 # Reading a run from the solver, each step of it, and each arc of a choice of successors.
 SOLVED_RUN, SOLVED_STEP, SOLVED_ARC = 200, 20, 5
@@ -62,3 +62,21 @@ NATIVE_SHARE = 16
 LINE_OPTIMISED, ALWAYS_OPTIMISED = 15, 30_000
 # Where machine code gives up on a state's endings, generated Python tests so many.
 STATES_HANDED_OVER = 16
+
+# Looking for a step that shows why an invariant is not inductive.
+FAILED_INDUCTION = 1_000_000
+# Selecting the lemmas that a proof needs, and shortening them; one check on the way; reading one in a state.
+SELECTING, POLISHING, LEMMA_CHECK, LEMMA_READ = 1_000_000, 400_000, 20_000, 5
+
+# Invariants are guessed for systems of up to so many cells and transitions.
+LARGEST_GUESSED = 200
+# The length of guessing's turns against the other searches', with a number that can go past this and without one.
+WIDE_RANGE, GUESSING_SHARE, FINITE_GUESSING_SHARE = 100_000, 6, 0.25
+# Guessing: a step of a random walk, and how much dearer it is to compile one than the sweep's.
+WALKED_STEP, WALK_COMPILING = 5, 4
+# A region's part in a batch of samples and in each value; and the same for a direction in which it has bounds.
+REGION, REGION_VALUE, DIRECTION, DIRECTION_VALUE = 60, 0.03, 4, 0.12
+# To put one guess into words.
+GUESS = 100
+# What one check of the guesses may take, and the proof that they give.
+GUESS_CHECK, GUESSED_PROOF = 100_000, 2_000_000
