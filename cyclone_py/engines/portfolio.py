@@ -28,7 +28,7 @@ from cyclone_py.engines.race import Race
 from cyclone_py.engines.solver.engine import SolverEngine
 from cyclone_py.engines.sweep.engine import SweepEngine
 from cyclone_py.results import Exploration, Progress
-from cyclone_py.system.core import Query, Run, StepLabel, System
+from cyclone_py.system.core import Assignment, Query, Run, StepLabel, System
 from cyclone_py.system.shape import Shape, is_tour
 from cyclone_py.system.simplify import Simplifier
 from cyclone_py.system.symmetry import scalar_instances, with_ordered_picks
@@ -127,6 +127,13 @@ class Portfolio:
         if isinstance(answer, Found):
             return answer
         return found._replace(is_shortest=not isinstance(answer, Unknown))
+
+    def step_to_ending(self, query: Query, facts: Sequence[Term]) -> tuple[Assignment, Run] | None:
+        """Any state in which the facts hold, reachable or not, with a run of one step from it to an ending."""
+        if EngineName.SMT not in self.engines():
+            return None
+        search = partial(self.solver.step_to_ending, query, facts)
+        return self.race([Entrant(EngineName.SMT, search)], costs.FAILED_INDUCTION)
 
     def each(self, query: Query, lengths: Sequence[int]) -> Iterator[Run]:
         """One run for each length that has one."""

@@ -72,6 +72,8 @@ class Entrant(NamedTuple, Generic[T_co]):
     # The rounds that it takes part in, counted from 0. With no one else left, it does not wait.
     first_round: int = 0
     last_round: float = inf
+    # The length of its turns against the others', until it asks for another.
+    share: float = 1
 
 
 class Listed(NamedTuple):

@@ -18,6 +18,7 @@ _LEAST_TURN = 1_000
 class _Runner(Generic[T]):
     def __init__(self, entrant: Entrant[T], budget: Budget) -> None:
         self.entrant, self.meter = entrant, Meter(budget, 0)
+        self.meter.share = entrant.share
         self.search: Search[T] | None = None
 
     def resume(self) -> T:

@@ -151,6 +151,11 @@ class Variable(NamedTuple):
     role: Role
     where: Check | None = None
 
+    @property
+    def is_hidden(self) -> bool:
+        """No expression can read it. Of a buffer, `len` reads the lengths but nothing reads the slots."""
+        return self.role is Role.COUNTER or (self.role is Role.BUFFER and not self.name.startswith("len("))
+
 
 class Fairness(Enum):
     NONE = auto()

@@ -22,6 +22,8 @@ class Logic(Enum):
     # Bools and bit vectors, without quantifiers.
     FINITE = auto()
     GENERAL = auto()
+    # For facts that follow from multiplying a step out. Z3 counts its work on these, but may well give up.
+    POLYNOMIAL = auto()
 
 
 class Encoding(NamedTuple):
@@ -60,7 +62,9 @@ def _written(query: Query, printer: Printer) -> list[Term]:
     actions, locations = query.actions(), set(locations_of(query.system))
     cells = [cell for cell in query.system.cells if cell not in locations]
     choices = [each for action in actions for each in action.choices]
-    return postorder([*cells, *choices, *roots(actions), *([query.alarm] if query.alarm else [])], printer.is_atom)
+    return postorder(
+        [*cells, *choices, *roots(actions), *query.known, *([query.alarm] if query.alarm else [])], printer.is_atom
+    )
 
 
 def _fits(term: Term, bounds: Interval) -> bool:

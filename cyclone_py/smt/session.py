@@ -5,23 +5,23 @@ from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 from cyclone_py.budget import Meter
-from cyclone_py.smt.encoding import Encoding
-from cyclone_py.smt.solver import Context, Solution, Solver
+from cyclone_py.smt.encoding import Encoding, Logic
+from cyclone_py.smt.solver import Context, Solution, Solver, SolverGaveUp
 from cyclone_py.smt.step import locations_in, targets_of
 from cyclone_py.smt.symbols import live
 from cyclone_py.smt.text import conjunction, disjunction
 from cyclone_py.smt.unroll import Offset, Unrolling
 from cyclone_py.system.core import Location, Query, Run, StepLabel, Transition, pick_label
-from cyclone_py.terms.term import Term
+from cyclone_py.terms.term import TRUE, Term
 
 # A statement about a run that a check can assume. Asking for the same one again adds nothing to the script.
 Literal: TypeAlias = str
 
-_LONG_RUN, _MOST_UNPARSED = 500, 1_000_000
+_LONG_RUN, _MOST_UNPARSED, _MOST_CASES = 500, 1_000_000, 20
 
 
 class Session:
-    """`reach` a step before saying anything of it."""
+    """`reach` a step before saying anything of it. What is `known` is taken to hold in every state."""
 
     def __init__(
         self,
@@ -31,13 +31,16 @@ class Session:
         lengths: Sequence[int] | None = None,
         *,
         from_anywhere: bool = False,
+        known: Term = TRUE,
     ) -> None:
         self._context, self._system, self._printer = context, query.system, encoding.printer
         self._unrolling = Unrolling(query, encoding.printer, lengths, from_anywhere=from_anywhere)
         self._script, self._symbols = self._unrolling.script, self._unrolling.symbols
         is_one_long_query = lengths is not None and len(lengths) == 1 and lengths[0] >= _LONG_RUN
         self._solver = Solver(context, encoding.logic, preprocesses=is_one_long_query)
-        self._parsed = 0
+        self._known, self._parsed = known, 0
+        self._logic, self._paid_for = encoding.logic, 0
+        self._holds: dict[tuple[Term, int], Literal] = {}
         self._required: set[str] = set()
         # So that a search which is resumed gets back to where it was at no cost.
         self._refuted: dict[tuple[Literal, ...], Collection[Literal]] = {}
@@ -46,12 +49,18 @@ class Session:
     def reach(self, step: int, meter: Meter) -> None:
         while len(self._unrolling.places) <= step:
             meter.checkpoint()
-            size = self._script.size
             self._unrolling.extend()
             self.require(live(0))
-            meter.spend((self._script.size - size) / self._context.rates.characters)
+            if self._known is not TRUE:
+                last = len(self._unrolling.places) - 1
+                self._script.require(f"(=> {live(last)} {self.holds(self._known, last)})")
+            self._pay(meter)
             if self._script.size > self._parsed + _MOST_UNPARSED:
                 self._parse()
+
+    def _pay(self, meter: Meter) -> None:
+        size, self._paid_for = self._script.size - self._paid_for, self._script.size
+        meter.spend(size / self._context.rates.characters)
 
     def _parse(self) -> None:
         self._solver.add(self._script.take())
@@ -64,12 +73,31 @@ class Session:
         """Some of the assumptions that cannot hold together, or None if all can. Raises TurnOver and Undecided."""
         key = tuple(assumptions)
         if key not in self._refuted:
-            self._parse()
-            if self._solver.check(key, meter):
+            if self._check(key, meter):
                 return None
             core = self._solver.core() if key else None
             self._refuted[key] = key if core is None else core
         return self._refuted[key]
+
+    def _check(self, assumptions: Sequence[Literal], meter: Meter) -> bool:
+        cases = self._first_steps() if self._logic is Logic.POLYNOMIAL else []
+        self._pay(meter)
+        self._parse()
+        try:
+            if cases:
+                return any(self._solver.check_multiplied_out([*assumptions, case], meter) for case in cases)
+            return self._solver.check(assumptions, meter)
+        except SolverGaveUp as reason:
+            if self._printer.has_z3_power:
+                raise SolverGaveUp("non-linear arithmetic: a power whose exponent is not a small int") from reason
+            raise
+
+    def _first_steps(self) -> list[Literal]:
+        """Cases that cover all runs. In each, the first step's writes are plain equations."""
+        if len(self._unrolling.places) == 1 or len(self._system.transitions) > _MOST_CASES:
+            return [live(0)]
+        taken = [self.takes_one_of([each], 1) for each in self._system.transitions]
+        return [*filter(None, taken), self._script.literal(f"(not {live(1)})")]
 
     def require(self, formula: Literal) -> None:
         if formula not in self._required:
@@ -87,7 +115,9 @@ class Session:
 
     def holds(self, term: Term, step: int) -> Literal:
         """That the run gets to the step, and that the term holds there."""
-        return self._script.literal(f"(and {live(step)} {self._unrolling.holds(term, step)})")
+        if (term, step) not in self._holds:
+            self._holds[term, step] = self._script.literal(f"(and {live(step)} {self._unrolling.holds(term, step)})")
+        return self._holds[term, step]
 
     def is_on(self, switch: Term) -> Literal:
         return self._symbols.unknown(switch, 0)
@@ -156,13 +186,23 @@ class Session:
         inputs = {each: self._read(found, each, f"{length}.end") for each in ending.test.choices}
         return self._run(found, length, ())._replace(ending=ending.key, ending_inputs=inputs)
 
+    def state(self, step: int) -> dict[Term, Any]:
+        """A state of that run, with the cells in their order."""
+        found, system = self._solver.solution(), self._system
+        nodes = dict(zip([machine.location for machine in system.machines], self._nodes(found, step)))
+        return {cell: nodes[cell] if cell in nodes else self._cell_value(found, cell, step) for cell in system.cells}
+
+    def _nodes(self, found: Solution, step: int) -> list[int]:
+        places = locations_in(self._unrolling.places[step])
+        return [node for machine, node in places if self._symbols.node((machine, node), step) in found.true]
+
     def run(self, length: int, preferred: Collection[int]) -> Run:
         """The first steps of that run. Where it allows several parallel transitions, a preferred one is taken."""
         return self._run(self._solver.solution(), length, preferred)
 
     def _run(self, found: Solution, length: int, preferred: Collection[int]) -> Run:
         system, text = self._system, self._unrolling.text
-        nodes = [system.start_of(machine) for machine in range(len(system.machines))]
+        nodes = self._nodes(found, 0)
         keys, choices = [], [system.start.choices]
         for step in range(1, length + 1):
             onward = text.transitions.within(tuple([frozenset([node]) for node in nodes]))

@@ -19,6 +19,7 @@ from cyclone_py.terms.types import BOOL, INT, Number, Sort
 _LARGEST_LIMIT = 2**32 - 1
 # Running over a turn by this part of it is cheaper than starting again.
 _OVERRUN = 0.5
+_PREPARATION = ("simplify", "propagate-values", "solve-eqs", "elim-uncnstr")
 
 
 class Rates(NamedTuple):
@@ -26,6 +27,7 @@ class Rates(NamedTuple):
 
     characters: float
     solver_resources: float
+    polynomial_resources: float
     spacer_resources: float
     call: float
 
@@ -98,7 +100,7 @@ def _cause(reason: str) -> str:
     if "arithmetic" in reason:
         return "non-linear arithmetic"
     first_line = re.sub(r"^b['\"]|(\\n|\n).*", "", reason.strip("()"), flags=re.DOTALL)
-    return f"the formula ({first_line[:80]})"
+    return "the formula" if first_line in ("", "ok", "unknown") else f"the formula ({first_line[:80]})"
 
 
 def _resources(engine: Any) -> int:
@@ -151,9 +153,22 @@ class Solver:
         self._sound = solver
         return is_sat
 
+    def check_multiplied_out(self, assumptions: Sequence[str], meter: Meter) -> bool:
+        """The same, but equations are first solved and put in, and products are written as sums of monomials."""
+        meter.checkpoint()
+        context = self._context
+        self._sound = self._sound if self._is_sound() else self._built()
+        steps = [z3.Tactic(name, context.z3) for name in _PREPARATION]
+        expansion = z3.With(z3.Tactic("simplify", context.z3), som=True)
+        # Z3's complete method for polynomials can run for minutes without counting its work.
+        search = z3.With(z3.Tactic("smt", context.z3), **{"arith.nl.nra": False})
+        solver = self._answered = z3.Then(*steps, *steps, expansion, search).solver()
+        solver.add(z3.And(self._sound.assertions()), *[z3.Bool(name.strip("|"), context.z3) for name in assumptions])
+        return context.decide(solver, solver.check, meter, context.rates.polynomial_resources)
+
     def core(self) -> set[str] | None:
         """After unsat: assumptions that suffice for it, if the solver kept track."""
-        if self._sound is None:
+        if self._sound is not self._answered:
             return None
         return {f"|{each.decl().name()}|" for each in self._sound.unsat_core()}
 

@@ -118,6 +118,8 @@ class Query(NamedTuple):
     is_safety: bool = False
     # If given, every answer has a state in which this holds, so a proof that no run has one settles the query.
     alarm: Term | None = None
+    # Facts that have been proved of every reachable state, for a proof to build on.
+    known: Sequence[Term] = ()
 
     def actions(self) -> list[Action]:
         return list(dict.fromkeys([*self.system.actions(), *(ending.test for ending in self.endings)]))

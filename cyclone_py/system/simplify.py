@@ -57,7 +57,9 @@ class Simplifier:
         tests = self._folded_actions(dict.fromkeys(ending.test for ending in query.endings))
         endings = [each._replace(test=tests[each.test]) for each in query.endings if not _is_dead(tests[each.test])]
         alarm = query.alarm and self.system.terms.substitute([query.alarm], self._constants)[0]
-        query = self._reduced.sliced(query._replace(endings=[] if query.condition is FALSE else endings, alarm=alarm))
+        query = self._reduced.sliced(
+            query._replace(endings=[] if query.condition is FALSE else endings, alarm=alarm, known=())
+        )
         return _without_barred_nodes(query)
 
     def sliced(self, query: Query) -> Query:

@@ -7,8 +7,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from cyclone_py.budget import Meter
+from cyclone_py.engines import costs
 from cyclone_py.engines.protocol import Answer, EngineName, Entrant, Listed, Search, Trial
-from cyclone_py.system.core import Query, Run, System
+from cyclone_py.system.core import Assignment, Query, Run, System
 from cyclone_py.terms.term import Term
 
 if TYPE_CHECKING:
@@ -28,6 +29,15 @@ class _Deferred(Generic[T]):
         return self._search().resume(meter)
 
 
+def _guessing(system: System, start: Callable[[], Search[Answer]]) -> list[Entrant[Answer]]:
+    """It is the best hope for unbounded numbers. Elsewhere it must not hold up the searches that are sure to end."""
+    if max(len(system.cells), len(system.transitions)) > costs.LARGEST_GUESSED:
+        return []
+    if any(cell.bounds[0] < -costs.WIDE_RANGE or cell.bounds[1] > costs.WIDE_RANGE for cell in system.cells):
+        return [Entrant(EngineName.SMT, start, first_round=1, share=costs.GUESSING_SHARE)]
+    return [Entrant(EngineName.SMT, start, first_round=3, share=costs.FINITE_GUESSING_SHARE)]
+
+
 class SolverEngine:
     def __init__(self) -> None:
         self._searches: Searches | None = None
@@ -44,16 +54,28 @@ class SolverEngine:
 
     def first(self, query: Query, lengths: Sequence[int] | None) -> Sequence[Entrant[Answer]]:
         smt, load = EngineName.SMT, self.load
-        # Spacer gets little done in a short turn, so it sits the first ones out.
+        # Spacer and guessing get little done in a short turn, so they sit the first ones out.
+        guessing = _guessing(query.system, lambda: load().guessing(query, gives_runs=lengths is None))
         if lengths is None:
-            return [Entrant(smt, lambda: load().induction(query)), Entrant(smt, lambda: load().spacer(query), 1)]
+            spacer = Entrant(smt, lambda: load().spacer(query), first_round=1)
+            return [Entrant(smt, lambda: load().induction(query)), spacer, *guessing]
         unrolling = Entrant(smt, lambda: load().shortest(query, lengths))
         if not query.is_safety:
             return [unrolling]
         # A proof that the alarm never goes off settles every length at once. These do not try for long.
-        induction = Entrant(smt, lambda: load().short_induction(query), last_round=1)
         spacer = Entrant(smt, lambda: load().spacer(query), first_round=2, last_round=4)
-        return [induction, unrolling, spacer] if lengths[-1] >= _INDUCTION_PAYS_FROM else [unrolling, spacer]
+        if lengths[-1] < _INDUCTION_PAYS_FROM:
+            return [unrolling, spacer]
+        induction = Entrant(smt, lambda: load().short_induction(query), last_round=1)
+        return [
+            induction,
+            unrolling,
+            spacer,
+            *(each._replace(last_round=3, share=min(each.share, 1)) for each in guessing),
+        ]
+
+    def step_to_ending(self, query: Query, facts: Sequence[Term]) -> Search[tuple[Assignment, Run] | None]:
+        return self.load().step_to_ending(query, facts)
 
     def each(self, query: Query, lengths: Sequence[int]) -> Search[Run | None]:
         return _Deferred(lambda: self.load().each(query, lengths))

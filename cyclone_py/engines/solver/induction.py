@@ -4,62 +4,20 @@ from collections.abc import Sequence
 
 from cyclone_py.budget import Inapplicable, Meter
 from cyclone_py.engines.protocol import Answer, Found, Method, Proved
-from cyclone_py.model.core import Action, Check, CheckKind
-from cyclone_py.smt.encoding import Encoding, fastest_encoding, locations_of, plain_encoding
+from cyclone_py.engines.solver.cases import Induction, alarm_query, lemma_encoding
+from cyclone_py.engines.solver.trimming import proof_from
+from cyclone_py.results import Irrational
+from cyclone_py.smt.encoding import fastest_encoding, locations_of, plain_encoding
 from cyclone_py.smt.horn import HornClauses
 from cyclone_py.smt.session import Session
 from cyclone_py.smt.solver import Context, SolverGaveUp
-from cyclone_py.system.core import Ending, Query
+from cyclone_py.system.core import Assignment, Query, Run
 from cyclone_py.system.ranges import prove_ranges
 from cyclone_py.terms.term import TRUE, Term
 
 # A deep step case is dear and rarely works, so the search for a run gets ahead of it.
 _DEPTHS_TRIED = (*range(1, 9), 12, 16, 24, 32)
 _SHORT_DEPTHS = (1, 2)
-
-
-def alarm_query(query: Query) -> Query:
-    """A query about single states that has an answer if this one has."""
-    if query.alarm is None:
-        return query._replace(condition=TRUE)
-    return query._replace(endings=[Ending(0, (), Action((), [Check(CheckKind.RULE, query.alarm)]))], condition=TRUE)
-
-
-class Induction:
-    """The two cases of an induction on this: the lemmas hold in a state, and it has no ending."""
-
-    def __init__(self, context: Context, query: Query, encoding: Encoding) -> None:
-        self._terms = query.system.terms
-        self.base = Session(context, query, encoding)
-        self.step = Session(context, query, encoding, from_anywhere=True)
-
-    def has_answer_at(self, length: int, meter: Meter) -> bool:
-        self.base.reach(length, meter)
-        if self.base.is_possible([self.base.ends_at(length)], meter):
-            return True
-        self.base.require(self.base.does_not_end_at(length))
-        return False
-
-    def step_case_holds(self, depth: int, known: Sequence[Term], meter: Meter) -> bool:
-        """`known` are facts about every reachable state."""
-        step = self.step
-        step.reach(depth, meter)
-        earlier = [step.does_not_end_at(length) for length in range(depth)]
-        facts = [step.holds(self._terms.and_(*known), length) for length in range(depth + 1)]
-        return not step.is_possible([*earlier, *facts, step.ends_at(depth)], meter)
-
-    def confirm(self, depth: int, lemmas: Sequence[Term], meter: Meter) -> None:
-        """Checks a whole proof, and trusts nothing. Raises Inapplicable if it is none."""
-        holds = self._terms.and_(*lemmas)
-        for session, last in ((self.base, depth - 1), (self.step, depth)):
-            session.reach(last, meter)
-            for length in range(depth) if session is self.base else [depth]:
-                earlier = [
-                    each for i in range(length) for each in (session.does_not_end_at(i), session.holds(holds, i))
-                ]
-                for flaw in (session.holds(self._terms.not_(holds), length), session.ends_at(length)):
-                    if session.is_possible([*earlier, flaw], meter):
-                        raise Inapplicable("an invariant did not pass its second check")
 
 
 def range_facts(query: Query) -> list[Term]:
@@ -79,6 +37,7 @@ class KInduction:
     """Deepens until it has a proof or a shortest run. A failed step case is neither."""
 
     def __init__(self, context: Context, query: Query) -> None:
+        self._context, self._query = context, query
         self._induction, self._ranges = Induction(context, query, plain_encoding(query)), range_facts(query)
         # A condition is about whole runs, so it says nothing of a few steps from anywhere.
         self._can_step, self._length = query.condition is TRUE, 0
@@ -101,8 +60,7 @@ class KInduction:
             return None
         if induction.step_case_holds(depth, (), meter):
             return Proved(Method.INDUCTION, depth)
-        induction.confirm(depth, self._ranges, meter)
-        return Proved(Method.INDUCTION, depth, self._ranges)
+        return proof_from(self._context, self._query, Proved(Method.INDUCTION, depth, self._ranges), meter)
 
 
 class ShortInduction:
@@ -126,10 +84,11 @@ class ShortInduction:
 
 
 class Spacer:
-    def __init__(self, context: Context, query: Query) -> None:
-        query = alarm_query(query)
-        self._context, self._clauses = context, HornClauses(query)
-        self._induction = Induction(context, query, plain_encoding(query))
+    """`facts` are inductive already, and Spacer may build on them."""
+
+    def __init__(self, context: Context, query: Query, facts: Sequence[Term] = ()) -> None:
+        self._context, self._query, self._facts = context, alarm_query(query), facts
+        self._clauses = HornClauses(self._query, [*query.known, *facts])
         self._lemmas: Sequence[Term] | None = None
 
     def resume(self, meter: Meter) -> Answer:
@@ -138,8 +97,25 @@ class Spacer:
                 self._lemmas = self._clauses.solve(self._context, meter)
             if self._lemmas is None:
                 raise Inapplicable("Spacer found no invariant")
-            self._induction.confirm(1, self._lemmas, meter)
+            return proof_from(
+                self._context, self._query, Proved(Method.SPACER, 1, [*self._facts, *self._lemmas]), meter
+            )
         except SolverGaveUp as reason:
             # It gives up on much that an unrolling can decide, so its reasons say little.
             raise Inapplicable("Spacer gave up") from reason
-        return Proved(Method.SPACER, 1, self._lemmas)
+
+
+class StepToEnding:
+    """A counterexample to induction. It keeps to the proven ranges, since they need no lemma from the user."""
+
+    def __init__(self, context: Context, query: Query, facts: Sequence[Term]) -> None:
+        self._facts = query.system.terms.and_(*facts, *range_facts(query))
+        self._session = Session(context, query, lemma_encoding(query, facts), from_anywhere=True)
+
+    def resume(self, meter: Meter) -> tuple[Assignment, Run] | None:
+        session = self._session
+        session.reach(1, meter)
+        if not session.is_possible([session.holds(self._facts, 0), session.ends_at(1)], meter):
+            return None
+        state = session.state(0)
+        return None if any(isinstance(value, Irrational) for value in state.values()) else (state, session.answer(1))

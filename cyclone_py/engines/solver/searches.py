@@ -8,12 +8,12 @@ from cyclone_py.engines.protocol import Answer, Listed, Search, StateGraph, Tria
 from cyclone_py.engines.solver.abstraction import Abstraction
 from cyclone_py.engines.solver.bounded import BoundedSearch, Count, Paths, Shortest, SwitchTrial
 from cyclone_py.engines.solver.cover import Cover, TakenKeys
-from cyclone_py.engines.solver.induction import KInduction, ShortInduction, Spacer
+from cyclone_py.engines.solver.induction import KInduction, ShortInduction, Spacer, StepToEnding
 from cyclone_py.engines.solver.tour import Tours
 from cyclone_py.smt.encoding import fastest_encoding, plain_encoding
 from cyclone_py.smt.session import Session
 from cyclone_py.smt.solver import Context, Rates
-from cyclone_py.system.core import Query, Run, System
+from cyclone_py.system.core import Assignment, Query, Run, System
 from cyclone_py.system.shape import is_tour
 from cyclone_py.system.symmetry import with_ordered_picks
 from cyclone_py.terms.term import Term
@@ -22,7 +22,13 @@ from cyclone_py.terms.types import Kind
 
 class Searches:
     def __init__(self) -> None:
-        rates = Rates(costs.SMT_CHARACTERS, costs.SOLVER_RESOURCES, costs.SPACER_RESOURCES, costs.SOLVER_CALL)
+        rates = Rates(
+            costs.SMT_CHARACTERS,
+            costs.SOLVER_RESOURCES,
+            costs.POLYNOMIAL_RESOURCES,
+            costs.SPACER_RESOURCES,
+            costs.SOLVER_CALL,
+        )
         self.context = Context(rates)
 
     def induction(self, query: Query) -> Search[Answer]:
@@ -36,6 +42,14 @@ class Searches:
 
     def abstraction(self, system: System, predicates: Sequence[Term]) -> StateGraph:
         return Abstraction(self.context, system, predicates)
+
+    def guessing(self, query: Query, *, gives_runs: bool) -> Search[Answer]:
+        from cyclone_py.engines.guessing.search import Guessing
+
+        return Guessing(self.context, query, gives_runs=gives_runs)
+
+    def step_to_ending(self, query: Query, facts: Sequence[Term]) -> Search[tuple[Assignment, Run] | None]:
+        return StepToEnding(self.context, query, facts)
 
     def shortest(self, query: Query, lengths: Sequence[int]) -> Search[Answer]:
         return Shortest(self.each(query, lengths))
