@@ -1,97 +1,154 @@
-"""Writes a term in Cyclone's own syntax, for the invariants that a proof finds."""
+"""Writes a term in Cyclone's own syntax, for the lemmas that a proof finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum, auto
 from fractions import Fraction
+from typing import NamedTuple, assert_never
 
+from cyclone_py.numerals import digits
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import Term, postorder
-from cyclone_py.terms.types import BOOL, REAL, Kind
-
-_INFIX = {
-    Op.AND: "&&", Op.OR: "||", Op.EQ: "==", Op.LT: "<", Op.LE: "<=", Op.ADD: "+", Op.MUL: "*", Op.DIV: "/", Op.MOD: "%",
-    Op.BVADD: "+", Op.BVSUB: "-", Op.BVMUL: "*", Op.BVAND: "&", Op.BVOR: "|", Op.BVXOR: "^", Op.BVSHL: "<<",
-    Op.BVLSHR: ">>",
-}  # fmt: skip
-_NEGATED = {Op.EQ: "!=", Op.LT: ">=", Op.LE: ">"}
+from cyclone_py.terms.types import BOOL, REAL
 
 
-def written(root: Term) -> str:
-    texts: dict[Term, str] = {}
-    for term in postorder([root]):
-        texts[term] = _text(term, texts)
-    return _bare(texts[root], root)
+class NoNotation(Exception):
+    """The language cannot say this."""
 
 
-def _bare(text: str, term: Term) -> str:
-    return text[1:-1] if text[0] == "(" and term.op is not Op.TO_REAL else text
+class Binding(IntEnum):
+    """How tightly a phrase holds together, loosest first. An operator on vectors always gets its brackets."""
+
+    LOOSE = auto()
+    OR = auto()
+    AND = auto()
+    COMPARISON = auto()
+    SUM = auto()
+    PRODUCT = auto()
+    ATOM = auto()
 
 
-def _text(term: Term, texts: dict[Term, str]) -> str:
-    op, args = term.op, [texts[arg] for arg in term.args]
-    if op is Op.VAR:
-        return _variable(term)
-    if op is Op.CONST:
-        return _constant(term)
-    test = term.args[0] if op is Op.NOT else term
-    if test.op in _NEGATED:
-        return _comparison(test, [texts[arg] for arg in test.args], is_negated=op is Op.NOT)
-    if op in (Op.NOT, Op.NEG):
-        return f"!{args[0]}" if op is Op.NOT else f"(-{args[0]})"
-    if op is Op.TO_REAL:
-        return f"(1.0 * {args[0]})"
-    if op is Op.ITE and term.sort == BOOL:
-        return f"(({args[0]} && {args[1]}) || (!{args[0]} && {args[2]}))"
-    if op is Op.ITE:
-        # `sum` over one value turns a bool into 0 or 1.
-        return f"({args[2]} + (sum (once : int[0,0]) {args[0]}) * ({args[1]} - {args[2]}))"
-    if op is Op.ADD:
-        return _sum(term, texts)
-    if op in (Op.AND, Op.OR):
-        args = [text if arg.op in (Op.AND, Op.OR) else _bare(text, arg) for text, arg in zip(args, term.args)]
-    return "(" + f" {_INFIX[op]} ".join(args) + ")"
+class Phrase(NamedTuple):
+    text: str
+    binding: Binding = Binding.ATOM
+    # How to say that it is false, if that is better than with `!`.
+    opposite: str | None = None
+
+    def within(self, binding: Binding) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
+
+    def negated(self) -> "Phrase":
+        if self.opposite:
+            return Phrase(self.opposite, self.binding, self.text)
+        return Phrase(f"!{self.within(Binding.ATOM)}", Binding.PRODUCT)
 
 
-def _sum(term: Term, texts: dict[Term, str]) -> str:
-    text = ""
-    for part in term.args:
-        piece = _bare(texts[part], part) if part.op in (Op.MUL, Op.NEG) else texts[part]
-        text += f" - {piece[1:].removeprefix('1 * ')}" if piece[0] == "-" else f" + {piece}"
-    return f"({'-' * (text[1] == '-')}{text[3:]})"
+_SIGNS = {Op.EQ: ("==", "!="), Op.LT: ("<", ">="), Op.LE: ("<=", ">")}
+_MIRRORED = str.maketrans("<>", "><")
 
 
-def _variable(term: Term) -> str:
-    name, kind = term.value.name, term.value.type
-    if kind.kind is not Kind.ENUM:
-        return str(name)
-    return (
-        "("
-        + " + ".join(f"{i} * (sum (once : int[0,0]) {name} == #{member})" for i, member in enumerate(kind.members))
-        + ")"
-    )
+def written(root: Term, name: Callable[[Term], Phrase | None]) -> str:
+    """`name` gives the phrase for each unknown, and for any other term that it knows better. Raises NoNotation."""
+    phrases: dict[Term, Phrase] = {}
+    for term in postorder([root], lambda term: name(term) is not None):
+        phrases[term] = name(term) or _phrase(term, phrases)
+    return phrases[root].text
 
 
-def _constant(term: Term) -> str:
+def _phrase(term: Term, phrases: Mapping[Term, Phrase]) -> Phrase:
+    args = [phrases[arg] for arg in term.args]
+    match op := term.op:
+        case Op.CONST:
+            return _constant(term)
+        case Op.NOT:
+            return args[0].negated()
+        case Op.AND:
+            return _joined("&&", args, Binding.AND)
+        case Op.OR:
+            return _disjunction(term, phrases)
+        case Op.ITE:
+            condition, then, otherwise = (each.within(Binding.OR) for each in args)
+            return Phrase(f"{condition} ? {then} : {otherwise}", Binding.LOOSE)
+        case Op.EQ | Op.LT | Op.LE:
+            return _comparison(term, args)
+        case Op.ADD:
+            return _sum(args)
+        case Op.NEG:
+            return Phrase(f"-{args[0].within(Binding.ATOM)}", Binding.PRODUCT)
+        case Op.MUL if args[0].text == "-1":
+            return Phrase(f"-{args[1].within(Binding.ATOM)}", Binding.PRODUCT)
+        case Op.MUL:
+            # Only a product can stand to the right of one without brackets.
+            is_product = term.args[1].op is Op.MUL and not _has_quotient(term.args[1])
+            right = args[1].text if is_product and args[1].text[0] != "-" else args[1].within(Binding.ATOM)
+            return Phrase(f"{args[0].within(Binding.PRODUCT)} * {right}", Binding.PRODUCT)
+        case Op.DIV | Op.MOD:
+            sign = "/" if op is Op.DIV else "%"
+            return Phrase(f"{args[0].within(Binding.PRODUCT)} {sign} {args[1].within(Binding.ATOM)}", Binding.PRODUCT)
+        case Op.TO_REAL:
+            return Phrase(f"1.0 * {args[0].within(Binding.ATOM)}", Binding.PRODUCT)
+        case Op.BVADD | Op.BVSUB | Op.BVMUL | Op.BVUDIV | Op.BVUREM | Op.BVSHL | Op.BVLSHR:
+            return _on_vectors(op, args)
+        case Op.BVAND | Op.BVOR | Op.BVXOR:
+            return _on_vectors(op, args)
+        case Op.VAR | Op.PATTERN | Op.EXISTS | Op.LOOKUP | Op.POW | Op.FLOOR:
+            raise NoNotation
+        case _:
+            assert_never(op)
+
+
+def _has_quotient(term: Term) -> bool:
+    return any(part.op in (Op.DIV, Op.MOD) for part in postorder([term]))
+
+
+def _joined(sign: str, parts: Sequence[Phrase], binding: Binding) -> Phrase:
+    if len(parts) == 1:
+        return parts[0]
+    return Phrase(f" {sign} ".join(each.within(Binding.COMPARISON) for each in parts), binding)
+
+
+def _disjunction(term: Term, phrases: Mapping[Term, Phrase]) -> Phrase:
+    """A lemma is mostly a region's conditions and then a fact, which reads best as an implication."""
+    *earlier, last = term.args
+    if all(each.op is Op.EQ or each.op is Op.VAR for each in earlier):
+        return _joined("||", [phrases[each] for each in term.args], Binding.OR)
+    conditions = [phrases[each.args[0]] if each.op is Op.NOT else phrases[each].negated() for each in earlier]
+    premise = _joined("&&", conditions, Binding.AND)
+    return Phrase(f"{premise.within(Binding.AND)} => {phrases[last].within(Binding.AND)}", Binding.LOOSE)
+
+
+def _comparison(term: Term, args: Sequence[Phrase]) -> Phrase:
+    left, right = (each.within(Binding.SUM) for each in args)
+    signs = _SIGNS[term.op]
+    if term.args[0].op is Op.CONST:
+        left, right, signs = right, left, (signs[0].translate(_MIRRORED), signs[1].translate(_MIRRORED))
+    return Phrase(f"{left} {signs[0]} {right}", Binding.COMPARISON, f"{left} {signs[1]} {right}")
+
+
+def _sum(parts: Sequence[Phrase]) -> Phrase:
+    first, *rest = (each.within(Binding.PRODUCT) for each in parts)
+    signed = [
+        # The minus in front of a quotient belongs to its dividend.
+        f"- {text[1:]}" if text[0] == "-" and "/" not in text and "%" not in text else f"+ {text}"
+        for text in rest
+    ]
+    return Phrase(" ".join([first, *signed]), Binding.SUM)
+
+
+def _on_vectors(op: Op, args: Sequence[Phrase]) -> Phrase:
+    sign = {
+        Op.BVADD: "+", Op.BVSUB: "-", Op.BVMUL: "*", Op.BVUDIV: "/", Op.BVUREM: "%", Op.BVSHL: "<<", Op.BVLSHR: ">>",
+        Op.BVAND: "&", Op.BVOR: "|", Op.BVXOR: "^",
+    }[op]  # fmt: skip
+    return Phrase(f"({args[0].within(Binding.ATOM)} {sign} {args[1].within(Binding.ATOM)})")
+
+
+def _constant(term: Term) -> Phrase:
     if term.sort == BOOL:
-        return "true" if term.value else "false"
+        return Phrase("true" if term.value else "false")
     if term.sort.width:
-        return f"0b{term.value:0{term.sort.width}b}"
+        return Phrase(f"0b{term.value:0{term.sort.width}b}")
     value = Fraction(term.value)
-    if term.sort == REAL:
-        return f"({value.numerator}.0 / {value.denominator})" if value.denominator > 1 else f"{value}.0"
-    return str(value)
-
-
-def _comparison(test: Term, args: Sequence[str], *, is_negated: bool) -> str:
-    left, right = test.args
-    unknown, other = (left, right) if right.op is Op.CONST else (right, left)
-    if unknown.op is Op.VAR and unknown.value.type.kind is Kind.ENUM and other.op is Op.CONST:
-        members = unknown.value.type.members
-        pairs = [(i, other.value) if unknown is left else (other.value, i) for i in range(len(members))]
-        holds = [{Op.EQ: a == b, Op.LT: a < b, Op.LE: a <= b}[test.op] != is_negated for a, b in pairs]
-        cases = [f"{unknown.value.name} == #{member}" for member, is_in in zip(members, holds) if is_in]
-        return f"(({' || '.join(cases)}))" if cases[1:] else f"({cases[0]})" if cases else "false"
-    sides = [_bare(text, arg) if arg.op in (Op.ADD, Op.MUL) else text for text, arg in zip(args, test.args)]
-    sign = (_NEGATED if is_negated else _INFIX)[test.op]
-    if left.op is Op.CONST:
-        return f"({sides[1]} {sign.translate(str.maketrans('<>', '><'))} {sides[0]})"
-    return f"({sides[0]} {sign} {sides[1]})"
+    text = digits(value.numerator) + (".0" if term.sort == REAL else "")
+    if value.denominator > 1:
+        return Phrase(f"({text} / {digits(value.denominator)})")
+    return Phrase(text, Binding.PRODUCT if value < 0 else Binding.ATOM)

@@ -1,6 +1,7 @@
 """What `check`, `prove` and `explore` must say of a random spec, on the given engines."""
 
 import cyclone_py
+from tests.proofs import check_lemmas
 from tests.reference.doubts import OUTCOMES, Doubt, doubt_about_pass
 from tests.reference.explorer import anywhere
 from tests.reference.seeds import steps_of
@@ -120,7 +121,7 @@ def compare_proof(text, reference, engines=BOTH):
             assert (result.verdict, result.outcome) == ("found", "fail"), story
         else:
             assert result.verdict == "none" and result.outcome in _outcomes_of_proof(runs), story
-            _compare_lemmas(text, result)
+            check_lemmas(text, result)
 
 
 def _compare_invariant(reference, claim, length, story):
@@ -142,13 +143,6 @@ def _outcomes_of_proof(runs):
         return {"inconclusive"}
     doubts = [runs.doubt(name, None) for name in runs.formulas]
     return OUTCOMES[max(Doubt.NONE, doubt_about_pass(runs.reference, None), *doubts)]
-
-
-def _compare_lemmas(text, result):
-    lemmas = result.proof.strengthening
-    if lemmas:
-        strengthened = cyclone_py.prove(text=text.replace("goal {", "\n".join([*lemmas, "goal {"])), engine="auto")
-        assert strengthened.verdict == "none", (lemmas, str(strengthened))
 
 
 def compare_explore(text, reference):
