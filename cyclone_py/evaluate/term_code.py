@@ -40,8 +40,7 @@ class Writer:
         self.slots, self.namespace, self.search_for = slots, namespace, search_for
         self.lines: list[str] = []
         self.indent = 1
-        self.parameters = {each: i for i, each in enumerate(parameters)}
-        self.code = {each: Code(f"p[{i}]") for each, i in self.parameters.items()}
+        self.code = {each: Code(f"p[{i}]") for i, each in enumerate(parameters)}
         self.uses: Counter[Term] = Counter()
 
     def function(self) -> Callable[..., Any]:
@@ -107,11 +106,10 @@ class Writer:
     def _entry(self, term: Term, args: Sequence[str]) -> str:
         (low, high), table = term.args[0].bounds, term.args[1:]
         index = args[0] if low >= 0 and high < len(table) else f"clip({args[0]}, {len(table)})"
-        for name, places in (("s", self.slots), ("p", self.parameters)):
-            if all(entry in places for entry in table):
-                first, stride = places[table[0]], places[table[1]] - places[table[0]]
-                if all(places[entry] == first + i * stride for i, entry in enumerate(table)):
-                    return f"{name}[{first} + {index}]" if stride == 1 else f"{name}[{first} + {stride} * {index}]"
+        if all(entry in self.slots for entry in table):
+            first, stride = self.slots[table[0]], self.slots[table[1]] - self.slots[table[0]]
+            if all(self.slots[entry] == first + i * stride for i, entry in enumerate(table)):
+                return f"s[{first} + {index}]" if stride == 1 else f"s[{first} + {stride} * {index}]"
         return f"{tuple_text(args[1:])}[{index}]"
 
 

@@ -84,7 +84,8 @@ class PackedStates:
         size = min(_MOST_CHUNK, _BATCH_WORDS // 2 // words_per_state + 1, (end - start + 3) // 4)
         chunks = [(first, min(first + size, end)) for first in range(start, end, size)[:_CHUNKS]]
         generate, insert = compiled(search.generate), compiled(search.insert)
-        turns = [threading.Semaphore(1), threading.Semaphore(0)]
+        turns = [threading.Lock(), threading.Lock()]
+        turns[1].acquire()
 
         def work(own: int) -> None:
             for first, last in chunks[own::2]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cyclone_py.evaluate.renaming import Symmetry
 from cyclone_py.native.jit import Library
 from cyclone_py.native.search import Code
+from cyclone_py.native.symmetry_terms import SymmetryTerms
 from cyclone_py.native.system_code import SystemModule
 
 # One state's loops may turn until its successors would fill so many words.
@@ -18,8 +19,9 @@ class Program:
     def __init__(self, module: SystemModule, function: str, symmetries: Sequence[Symmetry] = ()) -> None:
         self._names, profile_words = [function], array("q")
         for symmetry in symmetries:
-            profiles, words = module.profiles(symmetry)
-            self._names += [profiles, module.renaming(symmetry)]
+            as_terms = SymmetryTerms(symmetry, module.system.terms)
+            profiles, words = module.profiles(as_terms)
+            self._names += [profiles, module.renaming(as_terms)]
             profile_words.append(words)
         self._text, self.line_count = module.text(), module.line_count
         words, sizes = module.layout.words, array("q", [each.size for each in symmetries])

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from cyclone_py.evaluate.dispatch import at_later_sources, group_by_source
-from cyclone_py.evaluate.renaming import Symmetry
 from cyclone_py.native.action_code import ActionWriter, search_for
 from cyclone_py.native.function import DONE, FOUND, USED
 from cyclone_py.native.layout import WORD_BITS, Layout, Unsupported
+from cyclone_py.native.symmetry_terms import SymmetryTerms
 from cyclone_py.native.term_code import TermModule
 from cyclone_py.system.core import Ending, Location, System
 from cyclone_py.terms.intervals import hull
@@ -72,7 +72,7 @@ class SystemModule(TermModule):
 
         return self._dispatch([()] * len(terms), write_term)
 
-    def profiles(self, symmetry: Symmetry) -> tuple[str, int]:
+    def profiles(self, symmetry: SymmetryTerms) -> tuple[str, int]:
         """It writes each value's profile to `out`, packed into words that compare as it does; also says how many."""
         code, count = ActionWriter(self), 0
         intervals = [hull([self.facts(term).interval for term in column]) for column in zip(*symmetry.profiles)]
@@ -90,14 +90,14 @@ class SystemModule(TermModule):
             for word in words:
                 code.store(word, "%out", count)
                 count += 1
-        return code.finish(), count // symmetry.size
+        return code.finish(), count // len(symmetry.profiles)
 
-    def renaming(self, symmetry: Symmetry) -> str:
+    def renaming(self, symmetry: SymmetryTerms) -> str:
         """It writes the renamed state to `out`. In the cursor's place it takes the symmetry's parameters."""
         code = ActionWriter(self)
         for position, parameter in enumerate(symmetry.parameters):
             code.bind(parameter, code.load("%cursor", position))
-        code.write_state(symmetry.renaming.writes, "%out")
+        code.write_state(symmetry.writes, "%out")
         return code.finish()
 
     def _dispatch(self, sources: Sequence[Sequence[Location]], write_item: Callable[[ActionWriter, int], None]) -> str:

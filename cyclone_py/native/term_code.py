@@ -16,6 +16,7 @@ from cyclone_py.terms.types import BOOL
 
 # A test is split into branches down to this depth. Those over so many terms become functions of about that size.
 _MOST_BRANCH_DEPTH, _TERMS_PER_FUNCTION = 6, 400
+_MOST_CONSTANTS = 4_096
 
 
 class Facts(NamedTuple):
@@ -56,9 +57,9 @@ class TermModule(Module):
             return None
         if term not in self._arrays:
             indices, entries = list[tuple[Term, int]](), [term]
-            while (
-                all(each.op is Op.LOOKUP for each in entries) and len({(e.args[0], len(e.args)) for e in entries}) == 1
-            ):
+            # Lookups among lookups may share so many terms that their entries would never end.
+            most = max(len(self.layout.fields), _MOST_CONSTANTS, len(term.args))
+            while _are_rows(entries) and len(entries) * (len(entries[0].args) - 1) <= most:
                 indices.append((entries[0].args[0], len(entries[0].args) - 1))
                 entries = [entry for each in entries for entry in each.args[1:]]
             fields = self.layout.fields
@@ -66,6 +67,11 @@ class TermModule(Module):
             is_table = all(each.op is Op.CONST and _fits(each) for each in entries)
             self._arrays[term] = (indices, entries) if is_stored or is_table else None
         return self._arrays[term]
+
+
+def _are_rows(terms: Sequence[Term]) -> bool:
+    """Whether all are lookups by one index, in tables of one length."""
+    return all(each.op is Op.LOOKUP for each in terms) and len({(each.args[0], len(each.args)) for each in terms}) == 1
 
 
 def _fits(constant: Term) -> bool:

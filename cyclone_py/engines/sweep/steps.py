@@ -60,7 +60,7 @@ class Stepper:
         self._automaton_cells = [variable("condition", INT_TYPE, NOWHERE)] if self.automaton else []
         self.compiler = Compiler([*system.cells, *self._automaton_cells])
         sets = scalar_sets(system.variables) if uses_symmetry else []
-        self.renamings = [Renaming(Symmetry(kind, system), self.compiler) for kind in sets]
+        self.renamings = [Renaming(Symmetry(kind, system.variables), self.compiler.slots) for kind in sets]
         gates = [(each.sources, each.gate) for each in system.transitions]
         self._dispatcher = Dispatcher(system, self.compiler, gates, self._entry)
         self._effects: dict[tuple[Action, tuple[Term, ...], tuple[int, ...]], ActionFunction | None] = {}
