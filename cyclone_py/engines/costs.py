@@ -47,7 +47,7 @@ NATIVE_START, TRANSITIONS_PER_START = 70_000, 400
 # A queue is taken to stand for so many times its length in states to come.
 QUEUE_FORECAST = 16
 # The sweep in machine code: for a state, each machine in it, each line of IR at its nodes, and each value of a choice;
-NATIVE_STATE, NATIVE_MACHINE, NATIVE_LINE, NATIVE_VALUE = 0.015, 0.002, 0.00005, 0.002
+NATIVE_STATE, NATIVE_MACHINE, NATIVE_LINE, NATIVE_VALUE = 0.03, 0.002, 0.00005, 0.002
 # and for a step, each word of its state, and each value of a scalar set.
 NATIVE_STEP, NATIVE_WORD, NATIVE_SCALAR_VALUE = 0.012, 0.002, 0.012
 # What machine code may spend on a system before the solvers get a turn: on any, on a steady one, and if that is wide.

@@ -39,14 +39,15 @@ class Pacing:
 
     def ask_for_time(self, store: Store, bound: float, meter: Meter) -> None:
         """At the end of a turn. Slow growth may never end unless the depth or the values do."""
-        may_end = bound < inf or self.spent > costs.EFFORT_BEFORE_TRUST or self._seems_finite(store)
+        may_end = bound < inf or self._seems_finite(store)
         within = [store.count_within(store.depth - back) for back in range(costs.EXPLOSION_LAYERS + 1)]
         if not store.is_native:
             is_slow = grows_slowly(within[1] - within[2], within[0] - within[1])
-            meter.share = costs.STEADY_SHARE if may_end and is_slow else 1
+            is_trusted = may_end or self.spent > costs.EFFORT_BEFORE_TRUST
+            meter.share = costs.STEADY_SHARE if is_trusted and is_slow else 1
             return
         is_steady = may_end and within[0] < costs.EXPLOSION * within[-1]
-        meter.share = costs.NATIVE_SHARE if is_steady else costs.STEADY_SHARE
+        meter.share = costs.NATIVE_SHARE if is_steady else 1
         head_start = costs.WIDE_HEAD_START if _is_wide(store) else costs.STEADY_HEAD_START
         if self.spent < (head_start if is_steady else costs.NATIVE_TRIAL):
             meter.left = costs.NATIVE_TRIAL / 4
