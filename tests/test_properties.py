@@ -1,5 +1,6 @@
 """Properties on every engine: what each kind of search must get right, and when a pass is not earned."""
 
+import math
 from unittest import mock
 
 import pytest
@@ -9,6 +10,7 @@ import cyclone_py
 from cyclone_py import limits
 from cyclone_py.budget import Inapplicable
 from cyclone_py.diagnostics import Code
+from cyclone_py.engines import costs
 from cyclone_py.engines.cycles import search
 from cyclone_py.engines.solver.abstraction import Abstraction
 from cyclone_py.results import DoubtKind
@@ -83,7 +85,9 @@ def test_another_cycle_is_found_where_the_first_never_repeats(engine):
     assert (list(path.nodes), path.loop) == (["A", "B", "B"], 1)
 
 
-def test_a_run_that_never_repeats_is_neither_a_lasso_nor_a_proof():
+def test_a_run_that_never_repeats_is_neither_a_lasso_nor_a_proof(monkeypatch):
+    monkeypatch.setattr(costs, "LIVENESS_EXTRA", 10_000)
+    monkeypatch.setattr(costs, "NATIVE_START", math.inf)
     (claim,) = prove("int n = 0;" + TWO_NODES + "edge { A -> A assign n++; } property p { eventually at Done; }").claims
     assert claim.status == "unknown" and "'n' keeps changing" in claim.reason
 
@@ -125,6 +129,13 @@ def test_z3_finds_a_lasso_in_unbounded_data():
     body = "int x;" + TWO_NODES + "edge { A -> A where x != 0; assign x = 1000 - x; } edge { A -> Done } "
     (path,) = check(body + "property p { eventually at Done; } goal { check upto 5 }").paths
     assert (path.loop, [each["x"] for each in path.values]) == (0, [500, 500])
+
+
+def test_z3_finds_a_lasso_that_is_too_long_to_unroll_its_way_to():
+    body = """fair machine M[i : int[0,2]] { int[0,5] x = 0; start node A {} edge { A -> A assign x = (x + 1) % 6; } }
+        property p { eventually always M[0].x != 0; }"""
+    (path,) = prove(body, "smt").paths
+    assert path.length - path.loop >= 18
 
 
 @pytest.mark.parametrize("fairness", ["fair", "strong fair"])

@@ -62,34 +62,32 @@ class Liveness:
 
     def any_run(self, cases: Sequence[Normal]) -> Answer:
         """Of any length. Its lasso may repeat only the cells that the cases and the steps depend on."""
-        return self._race(Wanted(cases, self._duties), lambda: self._lassos_and_proofs(cases))
+        wanted = Wanted(cases, self._duties)
+        return self._race(wanted, lambda: self._lassos_and_proofs(wanted))
 
     def whole_lasso(self, cases: Sequence[Normal]) -> Answer:
         """One that repeats every visible cell. With infinitely many states, this does not try for long."""
-        is_finite = not unbounded_cells(self._sliced(cases, self._whole))
-        effort = inf if is_finite else costs.LIVENESS_EXTRA
-        query = self._lassos(cases, Closing(self._changing))
-        return self._race(Wanted(cases, self._duties), lambda: self._by_z3(query, None), effort, self._whole)
+        wanted = Wanted(cases, self._duties, is_whole=True)
+        effort = costs.LIVENESS_EXTRA if unbounded_cells(self._sliced(wanted)) else inf
+        return self._race(wanted, lambda: self._lassos(cases, Closing(self._changing)), effort)
 
     def likely_run(self, cases: Sequence[Normal], effort: float) -> Answer:
         """A run that need never repeat a state: its cycle may be a fair stretch that comes nearer to no bound."""
+        wanted = Wanted(cases, self._duties)
+        return self._race(wanted, lambda: self._lassos(cases, closing_for_proofs(self._sliced(wanted))), effort)
 
-        def by_z3() -> list[Entrant[Answer]]:
-            return self._by_z3(self._lassos(cases, closing_for_proofs(self._sliced(cases))), None)
+    def _lassos(self, cases: Sequence[Normal], closing: Closing) -> list[Entrant[Answer]]:
+        compared = set(closing.cells)
+        changing = closing._replace(cells=[cell for cell in self._changing if cell in compared])
+        return self._by_z3(lasso_query(self._system, cases, self._duties, changing, only_finishes=True), None)
 
-        return self._race(Wanted(cases, self._duties), by_z3, effort)
-
-    def _lassos(self, cases: Sequence[Normal], closing: Closing) -> Query:
-        changing = closing._replace(cells=[cell for cell in closing.cells if cell in self._changing])
-        return lasso_query(self._system, cases, self._duties, changing, only_finishes=True)
-
-    def _lassos_and_proofs(self, cases: Sequence[Normal]) -> list[Entrant[Answer]]:
-        sliced = self._sliced(cases)
+    def _lassos_and_proofs(self, wanted: Wanted) -> list[Entrant[Answer]]:
+        sliced = self._sliced(wanted)
         closing = closing_for_proofs(sliced)
-        proofs = self._by_z3(self._lassos(cases, closing), None)
+        proofs = self._lassos(wanted.cases, closing)
         if not closing.distances:
             return proofs
-        lassos = self._by_z3(self._lassos(cases, Closing(sliced.system.cells)), None)
+        lassos = self._lassos(wanted.cases, Closing(sliced.system.cells))
         return [*_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
 
     def _by_z3(self, query: Query, lengths: Sequence[int] | None) -> list[Entrant[Answer]]:
@@ -99,64 +97,57 @@ class Liveness:
         atoms = [atom for case in cases for atom in atoms_of(case)]
         return list(dict.fromkeys([*atoms, *(duty.enabled for duty in self._duties)]))
 
-    def _sliced(self, cases: Sequence[Normal], system: System | None = None) -> Query:
+    def _sliced(self, wanted: Wanted) -> Query:
         """The simplified system, with an ending for each term that is read and can hold."""
-        endings = [Ending(key, (), rule(term)) for key, term in enumerate(self._read(cases))]
-        return self._portfolio.simplified(Query(system or self._system, endings))
+        endings = [Ending(key, (), rule(term)) for key, term in enumerate(self._read(wanted.cases))]
+        return self._portfolio.simplified(Query(self._whole if wanted.is_whole else self._system, endings))
 
-    def _readings(self, cases: Sequence[Normal], sliced: Query) -> dict[Term, Term]:
-        read, terms = self._read(cases), self._system.terms
-        return dict.fromkeys(read, FALSE) | {
-            read[each.key]: terms.and_(*each.test.conditions) for each in sliced.endings
-        }
+    def _subject(self, wanted: Wanted, sliced: Query, method: Method) -> Subject:
+        read, terms = self._read(wanted.cases), self._system.terms
+        readings = {read[each.key]: terms.and_(*each.test.conditions) for each in sliced.endings}
+        return Subject(sliced.system, dict.fromkeys(read, FALSE) | readings, method)
 
-    def _abstraction(self, wanted: Wanted) -> Entrant[Answer]:
-        return Entrant(EngineName.SMT, lambda: self._abstract_search(wanted))
+    def _on_states(self, wanted: Wanted) -> Search[Answer]:
+        subject, sweep = self._subject(wanted, self._sliced(wanted), Method.EXHAUSTION), self._portfolio.sweep
+        if subject.system not in self._graphs:
+            self._graphs = {subject.system: sweep.graph(subject.system)}
+        return CycleSearch(self._graphs[subject.system], subject, wanted, sweep.memory)
 
-    def _abstract_search(self, wanted: Wanted) -> Search[Answer]:
-        query = self._sliced(wanted.cases)
-        readings = self._readings(wanted.cases, query)
+    def _on_abstraction(self, wanted: Wanted) -> Search[Answer]:
+        query, terms = self._sliced(wanted), self._system.terms
+        subject = self._subject(wanted, query, Method.ABSTRACTION)
         sides = [each.args for each in comparisons(query, unbounded_cells(query))]
-        orders = [query.system.terms.less(*each, or_equal=or_equal) for each in sides for or_equal in (False, True)]
-        predicates = [*readings.values(), *orders]
-        graph = self._portfolio.solver.load().abstraction(query.system, predicates)
-        subject = Subject(query.system, readings, Method.ABSTRACTION)
+        orders = [terms.less(*each, or_equal=or_equal) for each in sides for or_equal in (False, True)]
+        graph = self._portfolio.solver.load().abstraction(query.system, [*subject.readings.values(), *orders])
         return CycleSearch(graph, subject, wanted, self._portfolio.sweep.memory)
 
-    def _cycle_search(self, wanted: Wanted, given: System | None) -> Search[Answer]:
-        query, sweep = self._sliced(wanted.cases, given), self._portfolio.sweep
-        system, readings = query.system, self._readings(wanted.cases, query)
-        if system not in self._graphs:
-            self._graphs = {system: sweep.graph(system)}
-        return CycleSearch(self._graphs[system], Subject(system, readings), wanted, sweep.memory)
-
-    def _race(self, wanted: Wanted, by_z3: _Solvers, effort: float = inf, system: System | None = None) -> Answer:
-        portfolio = self._portfolio
-        cycles = Entrant(EngineName.SWEEP, cache(lambda: self._cycle_search(wanted, system)))
+    def _race(self, wanted: Wanted, by_z3: _Solvers, effort: float = inf) -> Answer:
         try:
-            if portfolio.choice is EngineName.SWEEP:
-                return portfolio.race([cycles], effort)
-            if portfolio.choice is EngineName.SMT:
-                answer = portfolio.race([self._abstraction(wanted), *by_z3()], effort)
-            else:
-                answer = self._both(cycles, wanted, by_z3, effort)
+            answer = self._answer(wanted, by_z3, effort)
         except Undecided as cause:
-            return Unknown(cause, portfolio.progress)
+            return Unknown(cause, self._portfolio.progress)
         # Its lemmas are about the monitors, and would mean nothing in the spec.
         return answer._replace(lemmas=()) if isinstance(answer, Proved) else answer
 
-    def _both(self, cycles: Entrant[Answer], wanted: Wanted, by_z3: _Solvers, effort: float) -> Answer:
-        """The sweep begins alone, since most graphs are small, and then Z3's queries need not even be built."""
+    def _answer(self, wanted: Wanted, by_z3: _Solvers, effort: float) -> Answer:
+        portfolio = self._portfolio
+        states = Entrant(EngineName.SWEEP, cache(lambda: self._on_states(wanted)))
+        abstraction = Entrant(EngineName.SMT, lambda: self._on_abstraction(wanted))
+        if portfolio.choice is EngineName.SWEEP:
+            return portfolio.race([states], effort)
+        if portfolio.choice is EngineName.SMT:
+            return portfolio.race([abstraction, *by_z3()], effort)
         try:
-            return self._portfolio.race([cycles], costs.FIRST_TURN)
+            # Most graphs are small, and then Z3's queries need not even be built.
+            return portfolio.race([states], costs.FIRST_TURN)
         except OutOfEffort:
             # With finitely many states, the abstraction would only list the same graph more slowly.
-            graphs = [cycles, self._abstraction(wanted)] if unbounded_cells(self._sliced(wanted.cases)) else [cycles]
+            graphs = [states, abstraction] if unbounded_cells(self._sliced(wanted)) else [states]
         except (Inapplicable, OutOfMemory):
-            graphs = [self._abstraction(wanted)]
+            graphs = [abstraction]
         except AutomatonTooLarge:
             graphs = []
-        return self._portfolio.race([*graphs, *by_z3()], effort)
+        return portfolio.race([*graphs, *by_z3()], effort)
 
 
 class _OneSided:

@@ -202,16 +202,23 @@ class Session:
 
     def _run(self, found: Solution, length: int, preferred: Collection[int]) -> Run:
         system, text = self._system, self._unrolling.text
-        nodes = self._nodes(found, 0)
-        keys, choices = [], [system.start.choices]
+        nodes, transitions = self._nodes(found, 0), []
         for step in range(1, length + 1):
             onward = text.transitions.within(tuple([frozenset([node]) for node in nodes]))
             taken = [each for each in onward if found.true.issuperset(text.conditions_of_taking(each, step, step - 1))]
             transition = next((each for each in taken if each.key in preferred), taken[0])
             for move in transition.moves:
                 nodes[move.machine] = move.target
-            keys.append(transition.key)
-            choices.append((*transition.gate.choices, *transition.effect.choices))
+            transitions.append(transition)
+        return self._run_along(found, transitions)
+
+    def run_along(self, transitions: Sequence[Transition]) -> Run:
+        """The run that the latest check found, which assumed that it begins with these."""
+        return self._run_along(self._solver.solution(), transitions)
+
+    def _run_along(self, found: Solution, transitions: Sequence[Transition]) -> Run:
+        system, keys = self._system, [each.key for each in transitions]
+        choices = [system.start.choices, *((*each.gate.choices, *each.effect.choices) for each in transitions)]
         inputs = [
             {each: self._read(found, each, step) for each in (*own, *system.observer.choices)}
             for step, own in enumerate(choices)

@@ -24,7 +24,7 @@ class Subject(NamedTuple):
     system: System
     readings: Mapping[Term, Term]
     # What it is called when its graph has no such cycle.
-    method: Method = Method.EXHAUSTION
+    method: Method
 
 
 class Wanted(NamedTuple):
@@ -37,6 +37,8 @@ class Wanted(NamedTuple):
     duties: Sequence[Duty]
     only_prefixes: bool = False
     bound: int | None = None
+    # Its lasso must repeat even the cells that nothing reads.
+    is_whole: bool = False
 
 
 class CycleSearch:

@@ -7,14 +7,14 @@ property, no run does. Spacer can take very long to see that of even a small sys
 from array import array
 from collections.abc import MutableSequence, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
 from cyclone_py.budget import Inapplicable, Meter
 from cyclone_py.model.core import NOWHERE, Action
 from cyclone_py.smt.encoding import plain_encoding
 from cyclone_py.smt.session import Session
 from cyclone_py.smt.solver import Context
-from cyclone_py.system.core import Query, System
+from cyclone_py.system.core import Query, Run, System
 from cyclone_py.system.ranges import prove_ranges
 from cyclone_py.terms.term import Term, variable
 from cyclone_py.terms.types import BOOL_TYPE, REAL
@@ -38,6 +38,7 @@ class Abstraction:
         locations = {machine.location for machine in system.machines}
         kept = [cell for cell, (low, high) in bounds.items() if high < low + _MOST_VALUES or cell in locations]
         self._cells = [*monitors, *kept]
+        self._is_exact = len(kept) == len(system.cells)
         self._columns = {predicate: column for column, predicate in enumerate(monitors.values())}
         observer = system.observer.then(system.terms, Action(writes=monitors))
         system = replace(
@@ -49,16 +50,20 @@ class Abstraction:
         self._states: list[_Values] = []
         self._numbers: dict[_Values, int] = {}
         self.starts = self.count = self.expanded = 0
-        self.depth = -1
+        self.depth, self._layer_end = -1, 0
+        self._meter: Meter | None = None
         self.offsets: MutableSequence[int] = array("q", [0])
         self.targets: MutableSequence[int] = array("i")
         self.transitions: MutableSequence[int] = array("i")
 
     def grow(self, meter: Meter, states: int, depth: int | None) -> None:
+        self._meter = meter
         if self.depth < 0:
             self._find_starts(meter)
-        while self.expanded < min(self.count, states):
+        while self.expanded < min(self.count, states) and self.depth != depth:
             self._expand(meter)
+            if self.expanded == self._layer_end:
+                self.depth, self._layer_end = self.depth + 1, self.count
 
     def _find_starts(self, meter: Meter) -> None:
         session = self._session
@@ -66,7 +71,7 @@ class Abstraction:
         while session.is_possible([], meter):
             state = self._states[self._number(session.values(self._cells, 0))]
             session.require(session.holds(self._query.system.terms.not_(self._is(state)), 0))
-        self.starts, self.depth = self.count, 0
+        self.starts, self._layer_end, self.depth = self.count, self.count, 0
         self._renew()
 
     def _renew(self) -> None:
@@ -104,5 +109,16 @@ class Abstraction:
         columns = list(enumerate(self._columns[term] for term in terms))
         return array("q", [sum([1 << bit for bit, column in columns if state[column]]) for state in self._states])
 
-    def run(self, start: int, edges: Sequence[int]) -> NoReturn:
+    def run(self, start: int, edges: Sequence[int]) -> Run:
+        """Only if the states keep every cell, since otherwise a cycle of them need not be one of the system."""
+        if self._is_exact:
+            assert self._meter, "the graph has not been grown"
+            session = Session(self._context, self._query, plain_encoding(self._query))
+            session.reach(len(edges), self._meter)
+            numbers = [start, *(self.targets[edge] for edge in edges)]
+            states = [session.holds(self._is(self._states[number]), step) for step, number in enumerate(numbers)]
+            taken = [self._query.system.transitions[self.transitions[edge]] for edge in edges]
+            # Steps may disagree on the value of a division by zero.
+            if session.is_possible([*states, session.begins_with(taken)], self._meter):
+                return session.run_along(taken)
         raise Inapplicable("a path of the abstraction need not be a run")
