@@ -201,6 +201,13 @@ def test_a_duty_whose_choices_are_infinite_does_not_move_the_loop():
     assert {step[0].machine for step in path.moves[path.loop + 1 :]} == {"P", "Q"}
 
 
+@pytest.mark.parametrize("command", [check, prove])
+def test_a_lasso_that_relies_on_a_division_by_zero_says_so(command):
+    edges = "edge { A -> A where 1 / x == 7; } edge { A -> Done }"
+    result = command(f"int x = 0; {TWO_NODES} {edges} property p {{ eventually at Done; }} goal {{ check upto 3 }}")
+    assert result.paths[0].loop == 0 and Code.DIVISION_BY_ZERO in [each.code for each in result.diagnostics]
+
+
 UNFAIR = TWO_NODES + "edge { A -> A } fair edge { A -> Done } property p { eventually at Done; }"
 
 

@@ -117,7 +117,7 @@ class _Check:
             except Undecided as cause:
                 return Unknown(cause)
             yield from witnesses.warnings
-        unknown = self._add_property_counterexamples(paths)
+        unknown = yield from self._add_property_counterexamples(paths)
         self.count += len(paths)
         yield from () if self.settings.count_only else paths
         return None if self.count and self.goal.mode is GoalMode.FIRST else unknown
@@ -131,7 +131,7 @@ class _Check:
                 lengths = [length for length in lengths if length >= breach.run.length]
         return self.portfolio.first(witnesses.query, lengths) if lengths else NoneWithin()
 
-    def _add_property_counterexamples(self, paths: list[Path]) -> Unknown | None:
+    def _add_property_counterexamples(self, paths: list[Path]) -> Generator[Finding, None, Unknown | None]:
         """One for each broken property; or, if one path is asked for, a shorter one in its place."""
         if not self.model.properties:
             return None
@@ -143,7 +143,8 @@ class _Check:
             if not lengths:
                 break
             self.job.budget.stage = f"looking for a counterexample to {each.name}"
-            answer, path = decide_property(self.job, each, lengths)
+            answer, path, warnings = decide_property(self.job, each, lengths)
+            yield from warnings
             unknown = unknown or (answer if isinstance(answer, Unknown) else None)
             if path:
                 paths[:] = [path] if wants_one else [*paths, path]

@@ -85,6 +85,7 @@ class Decision(NamedTuple):
 
     answer: Answer
     path: Path | None = None
+    warnings: tuple[Diagnostic, ...] = ()
 
 
 def is_late(answer: object) -> bool:

@@ -72,7 +72,8 @@ class _Proof:
 
     def _settled(self, name: str, decision: Decision, lesson: FailedInduction | None = None) -> Iterator[Finding]:
         """The result's own counterexample is the first that is found."""
-        answer, path = decision
+        answer, path, warnings = decision
+        yield from warnings
         if path and not self._broken():
             yield from (path, Answered(1, self.job.portfolio.latest))
         self.decisions[name], self.engines[name] = decision, self.job.portfolio.latest

@@ -57,8 +57,10 @@ class _Search:
         verdicts = Verdicts(self.runs, self.prop.formula, *replayed)
         if not (verdicts.is_bad_prefix() if loop is None else verdicts.is_lasso(loop)):
             raise InternalError(f"a counterexample does not break {self.prop.name} in its replay")
-        path = self.witnesses.describe(replayed)
-        return Decision(answer, path._replace(loop=loop, broken=[self.runs.breach(self.prop, replayed.trace)]))
+        path = self.witnesses.describe(replayed)._replace(
+            loop=loop, broken=[self.runs.breach(self.prop, replayed.trace)]
+        )
+        return Decision(answer, path, tuple(self.witnesses.warnings))
 
     def _drifting(self, run: Run) -> list[Term]:
         """The cells in which a lasso does not close. A search leaves out those that nothing reads."""
@@ -150,7 +152,10 @@ def _some_run_breaks(job: Job, formula: Formula, bound: int | None) -> Answer:
     cases = _violations(job, formula)
     if not cases:
         return NoneWithin()
-    return job.liveness.likely_run(cases, inf if bound is None else costs.LIVENESS_EXTRA)
+    answer = job.liveness.likely_run(cases, inf if bound is None else costs.LIVENESS_EXTRA)
+    if isinstance(answer, Found):
+        Witnesses(job.model, Query(job.endless_runs.system, ())).confirm(answer.run)
+    return answer
 
 
 def _no_fair_run(job: Job, bound: int | None) -> Iterator[Doubt]:
