@@ -148,13 +148,6 @@ class Session:
         possible = text.between(places[step - 1], places[step])
         return next(each for each in possible if found.true.issuperset(text.conditions_of_taking(each, step, step - 1)))
 
-    def values(self, cells: Sequence[Term], step: int) -> tuple[Any, ...]:
-        """Of the cells, locations too, in that run."""
-        found, machines = self._solver.solution(), self._system.machines
-        places = locations_in(self._unrolling.places[step])
-        nodes = {machines[each[0]].location: each[1] for each in places if self._symbols.node(each, step) in found.true}
-        return tuple([nodes[cell] if cell in nodes else self._cell_value(found, cell, step) for cell in cells])
-
     @cached_property
     def _by_targets(self) -> dict[tuple[Location, ...], list[Transition]]:
         groups: dict[tuple[Location, ...], list[Transition]] = {}

@@ -69,7 +69,7 @@ class Abstraction:
         session = self._session
         session.reach(0, meter)
         while session.is_possible([], meter):
-            state = self._states[self._number(session.values(self._cells, 0))]
+            state = self._states[self._number(self._found(0))]
             session.require(session.holds(self._query.system.terms.not_(self._is(state)), 0))
         self.starts, self._layer_end, self.depth = self.count, self.count, 0
         self._renew()
@@ -82,7 +82,7 @@ class Abstraction:
         session.reach(1, meter)
         source = session.holds(self._is(self._states[self.expanded]), 0)
         while session.is_possible([source, session.holds(terms.and_(), 1)], meter):
-            transition, target = session.transition_into(1), session.values(self._cells, 1)
+            transition, target = session.transition_into(1), self._found(1)
             self.targets.append(self._number(target))
             self.transitions.append(self._indices[transition.key])
             session.forbid_step(source, transition, self._is(target), 1)
@@ -93,6 +93,10 @@ class Abstraction:
         self.expanded += 1
         if self.expanded % _STATES_A_SESSION == 0:
             self._renew()
+
+    def _found(self, step: int) -> _Values:
+        state = self._session.state(step)
+        return tuple([state[cell] for cell in self._cells])
 
     def _number(self, state: _Values) -> int:
         if state not in self._numbers:
