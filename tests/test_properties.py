@@ -119,6 +119,12 @@ def test_no_lasso_is_no_proof(declaration, loop):
     assert cyclone_py.prove(text=text, engine="smt", timeout=2).claims[0].status == "unknown"
 
 
+def test_the_search_ends_once_z3_has_ruled_out_both_a_lasso_and_its_proof(monkeypatch):
+    monkeypatch.setattr(costs, "NATIVE_START", math.inf)
+    (claim,) = prove("int x = 0; start node A {} edge { A -> A assign x++; } property p { eventually x < 0; }").claims
+    assert claim.status == "unknown" and "that is no proof" in claim.reason
+
+
 def test_a_property_that_does_not_depend_on_the_unbounded_data_is_proved():
     body = """real x; start normal node A { fresh(x); } node B {} node C {} edge { A -> B where x > 0.0; }
         edge { A -> C } edge { B -> A } edge { C -> A } property p { at A && x > 1.0 leadsto at B; }"""

@@ -22,9 +22,12 @@ from cyclone_py.terms.term import FALSE, Term
 
 # Z3's entrants, made only if they are needed.
 _Solvers: TypeAlias = Callable[[], list[Entrant[Answer]]]
+_Kind: TypeAlias = type[Found] | type[Proved]
 
 
 class NoLasso(Undecided):
+    stops_all = True
+
     def __init__(self) -> None:
         super().__init__("no lasso breaks it, but there may be infinitely many states, so that is no proof")
 
@@ -63,7 +66,12 @@ class Liveness:
     def any_run(self, cases: Sequence[Normal]) -> Answer:
         """Of any length. Its lasso may repeat only the cells that the cases and the steps depend on."""
         wanted = Wanted(cases, self._duties)
-        return self._race(wanted, lambda: self._lassos_and_proofs(wanted))
+        answer = self._race(wanted, lambda: self._lassos_and_proofs(wanted))
+        if isinstance(answer, Unknown) and isinstance(answer.cause, NoLasso):
+            # Only a graph that turns out to be finite can still settle it, and this one is likely not.
+            last = self._race(wanted, list, costs.LIVENESS_EXTRA / 4)
+            return answer if isinstance(last, Unknown) else last
+        return answer
 
     def whole_lasso(self, cases: Sequence[Normal]) -> Answer:
         """One that repeats every visible cell. With infinitely many states, this does not try for long."""
@@ -88,7 +96,8 @@ class Liveness:
         if not closing.distances:
             return proofs
         lassos = self._lassos(wanted.cases, Closing(sliced.system.cells))
-        return [*_OneSided(Found).entrants(lassos), *_OneSided(Proved).entrants(proofs)]
+        refuted: set[_Kind] = set()
+        return [*_one_sided(lassos, Found, refuted), *_one_sided(proofs, Proved, refuted)]
 
     def _by_z3(self, query: Query, lengths: Sequence[int] | None) -> list[Entrant[Answer]]:
         return [each for each in self._portfolio.entrants(query, lengths) if each.engine is EngineName.SMT]
@@ -150,22 +159,20 @@ class Liveness:
         return portfolio.race([*graphs, *by_z3()], effort)
 
 
+def _one_sided(entrants: Sequence[Entrant[Answer]], kind: _Kind, refuted: set[_Kind]) -> list[Entrant[Answer]]:
+    return [each._replace(start=partial(_OneSided, each.start, kind, refuted)) for each in entrants]
+
+
 class _OneSided:
-    """Searches of one query of which only one kind of answer settles the question. On the other, all drop out."""
+    """A search of which only one kind of answer settles the question. The other ends all searches for that kind."""
 
-    def __init__(self, kind: type[Found | Proved]) -> None:
-        self.kind, self.is_spent = kind, False
-
-    def entrants(self, entrants: Sequence[Entrant[Answer]]) -> list[Entrant[Answer]]:
-        return [each._replace(start=partial(_OneSidedSearch, self, each.start)) for each in entrants]
-
-
-class _OneSidedSearch:
-    def __init__(self, group: _OneSided, start: Callable[[], Search[Answer]]) -> None:
-        self._group, self._search = group, cache(start)
+    def __init__(self, start: Callable[[], Search[Answer]], kind: _Kind, refuted: set[_Kind]) -> None:
+        self._search, self._kind, self._refuted = cache(start), kind, refuted
 
     def resume(self, meter: Meter) -> Answer:
-        if not self._group.is_spent and isinstance(answer := self._search().resume(meter), self._group.kind):
+        if self._kind not in self._refuted and isinstance(answer := self._search().resume(meter), self._kind):
             return answer
-        self._group.is_spent = True
-        raise NoLasso
+        self._refuted.add(self._kind)
+        if self._refuted == {Found, Proved}:
+            raise NoLasso
+        raise Inapplicable("the solver found neither a lasso nor a proof")
