@@ -1,5 +1,6 @@
 """`cyclone simulate` on machines: handshakes, buffers, deadlocks, lassos, and the keyboard."""
 
+import json
 import os
 import re
 import select
@@ -11,7 +12,11 @@ import pytest
 import cyclone_py
 from cyclone_py.budget import Budget
 from cyclone_py.checker.job import Job
+from cyclone_py.checker.saved import replay_saved
+from cyclone_py.checker.saved_file import read_saved
 from cyclone_py.checker.simulation import Simulation
+from cyclone_py.report.json_form import result_json
+from tests.reference.random_specs.machines import random_machines
 from tests.support import COMMAND, SPECS, cyclone, environment, graph, write
 
 SHOP = graph("""const int N = 2;
@@ -168,3 +173,18 @@ def test_listed_paths_of_machines_differ_in_who_moved_and_what_each_picked():
     listed = cyclone("-", stdin=NAMESAKES).stdout.splitlines()[:-1]
     notes = ["(1: P and Q, P.i = 0, Q.i = 5)", "(1: P and Q, P.i = 1, Q.i = 5)", "(1: Q)"]
     assert sorted(each.partition("  ")[2] for each in listed) == notes
+
+
+def test_every_witness_and_random_run_of_random_machines_replays_from_its_json():
+    lassos = 0
+    for seed in range(40):
+        result = cyclone_py.prove(text=random_machines(seed), engine="sweep", timeout=20)
+        simulation = Simulation(Job(result.model.core, Budget()))
+        simulation.take_random(Random(seed), 8)
+        forms = [result.to_json()] if result.paths else []
+        forms += [result_json(simulation.result())] if simulation.taken else []
+        for saved in (saved for form in forms for saved in read_saved(json.dumps(form))):
+            rerun = replay_saved(simulation, saved)
+            assert rerun.is_confirmed, (seed, rerun.stop, rerun.flaw)
+            lassos += saved.loop is not None
+    assert lassos > 1
