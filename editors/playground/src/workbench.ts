@@ -10,6 +10,7 @@ import { showChoices } from "./simulator";
 // In milliseconds: the pause in typing after which the spec is read, and how long a reading may hold up the next.
 const PAUSE = 250;
 const PATIENCE = 20_000;
+const TAKES_ARROWS = "#editor, #specs, #tutorial, #choices, dialog";
 
 /** Puts the open spec to the checker, and shows what comes back. */
 export class Workbench {
@@ -28,8 +29,9 @@ export class Workbench {
     this.#editor = editor;
     this.#viewer = new Viewer({ mark: (marks) => this.#answered?.text === editor.text && editor.mark(marks) });
     part("result").prepend(this.#viewer.element);
-    this.#viewer.element.tabIndex = -1;
-    this.#viewer.element.onkeydown = (event) => this.#viewer.press(event);
+    document.addEventListener("keydown", (event) => {
+      if (!(event.target as Element).closest(TAKES_ARROWS)) this.#viewer.press(event);
+    });
     part("undo").onclick = () => this.#simulate(() => this.#searcher.ask("undo"));
     part("random").onclick = () => this.#simulate(() => this.#searcher.ask("random"));
     part("restart").onclick = () => this.simulate();

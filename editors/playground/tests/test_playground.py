@@ -71,9 +71,8 @@ def link(name, packed):
 def test_check_shows_a_witness_that_steps_through_the_editor(page):
     run(page, "#check")
     expect(page.locator("#outcome")).to_have_text("fail")
-    page.click("#forward")
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("ArrowRight")
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
     assert page.locator("tr.now td").all_text_contents() == ["3", "buy (price = 5)", "Pay", "-1"]
     assert "edge buy" in page.text_content(".cm-line.edge") and "solvent" in page.text_content(".cm-line.bad")
 
