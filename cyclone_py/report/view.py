@@ -59,7 +59,7 @@ class _Run:
         self.machines = [machine.name or "node" for machine in model.machines]
         self.variables = list(path.values[-1])
         buffers = (each.channel for each in path.messages if each and not (each.sender and each.receiver))
-        self.lifelines = [*self.machines, *dict.fromkeys(buffers)] if model.has_machines else []
+        self.lifelines = [*self.machines, *dict.fromkeys(buffers)] if model.channels else []
 
     def json(self, witness: Witness) -> Json:
         lanes = (self._lane(column, name) for column, name in enumerate(self.variables, len(self.machines)))

@@ -2,8 +2,7 @@
 import { make, reveal } from "viewer/dom";
 import { stepTable } from "viewer/steps";
 
-// In characters. An arrow's label must fit between two lifelines.
-const NARROWEST = 10;
+// In characters.
 const WIDEST = 30;
 
 /**
@@ -23,9 +22,7 @@ export function messagesPanel(run, goTo) {
   }
 
   const table = stepTable(run, run.lifelines, cellsOf, goTo);
-  const texts = run.steps.flatMap((step) => [step.message?.text ?? "", ...step.cells.slice(0, run.machines)]);
-  const width = [...run.lifelines, ...texts].reduce((most, text) => Math.max(most, text.length + 3), NARROWEST);
-  table.element.style.width = `${5 + run.lifelines.length * Math.min(width, WIDEST)}ch`;
+  table.element.style.width = `${7 + run.lifelines.length * spacing(run)}ch`;
   const element = make("section", { id: "messages", ariaLabel: "Messages" }, table.element);
   return {
     element,
@@ -37,6 +34,22 @@ export function messagesPanel(run, goTo) {
       reveal(element, wanted, { top: table.head.offsetHeight, left: number.clientWidth });
     },
   };
+}
+
+/**
+ * The distance between lifelines at which the names and the arrows' labels fit.
+ * @param {Run} run
+ */
+function spacing({ lifelines, machines, steps }) {
+  const names = [...lifelines, ...steps.flatMap((step) => step.cells.slice(0, machines))];
+  const widths = names.map((name) => name.length + 2);
+  for (const { message } of steps) {
+    if (message) widths.push((message.text.length + 2) / Math.abs(message.sender - message.receiver));
+  }
+  return Math.min(
+    widths.reduce((most, width) => Math.max(most, width)),
+    WIDEST,
+  );
 }
 
 /** @param {Message} message */

@@ -16,7 +16,7 @@ export interface Run {
   /** The heads of the table's columns: first the machines, then the variables. */
   columns: string[];
   machines: number;
-  /** The heads of the sequence chart: the machines, then the buffers. A plain graph has none. */
+  /** The heads of the sequence chart: the machines, then the buffers. Empty without channels. */
   lifelines: string[];
   steps: Step[];
   /** The step whose state the last one repeats, in a lasso. */
