@@ -59,6 +59,7 @@ class Narrator:
         self._scalar_sets = {pick.value.type.name: pick.value.type for edge in model.edges for pick in edge.picks}
         self._edges: dict[int, EdgeTaken] = {}
         # The paths of a listing are made of the same few steps.
+        self._node_names = [node.name for node in model.nodes]
         self._picks_of = lru_cache(4096)(self._step_picks)
         self._transitions: Transitions | None = None
 
@@ -117,19 +118,20 @@ class Narrator:
 
     def outline(self, steps: Sequence[StepLabel], *, with_class_size: bool) -> Path:
         """Only the nodes, the picks and who moved."""
-        machines, has_machines = self.model.machines, self.model.has_machines
+        machines = self.model.machines
         nodes = [machine.start or 0 for machine in machines]
-        places = [self.place(nodes)]
+        places, picks = [self.place(nodes)], [{}, *map(self._picks_of, steps)]
+        size = class_size(self._scalar_picks(steps)) if with_class_size else None
+        if not self.model.has_machines:
+            # A listing may have millions of these.
+            names = self._node_names
+            return Path(places + [names[step[0][1]] for step in steps], picks, class_size=size)
         for step in steps:
             for machine, target, _ in step:
                 nodes[machine] = machines[machine].nodes[target]
-            places.append(self.place(nodes) if has_machines else self.model.nodes[nodes[0]].name)
-        return Path(
-            places,
-            [{}, *map(self._picks_of, steps)],
-            class_size=class_size(self._scalar_picks(steps)) if with_class_size else None,
-            movers=[[machines[move[0]].name for move in step] for step in ((), *steps)] if has_machines else (),
-        )
+            places.append(self.place(nodes))
+        movers = [[machines[move[0]].name for move in step] for step in ((), *steps)]
+        return Path(places, picks, class_size=size, movers=movers)
 
     def _step_picks(self, step: StepLabel) -> Values:
         return joined_picks(
