@@ -6,13 +6,15 @@ A wrong guess costs time, never an answer.
 import operator
 from collections.abc import Iterable
 from functools import cached_property
-from math import inf
+from math import inf, prod
 
 from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
 from cyclone_py.engines.sweep.store import Store
 from cyclone_py.system.core import Query, System
 from cyclone_py.system.ranges import are_ranges_cheap, is_bounded, prove_ranges
+
+_COUNTLESS = 2**64
 
 
 class Pacing:
@@ -28,6 +30,7 @@ class Pacing:
         if self.spent < start / costs.QUEUE_FORECAST:
             return False
         to_come = (store.count - store.expanded) * min(costs.QUEUE_FORECAST, 2 * (bound - store.depth))
+        to_come = min(to_come, self._most_states - store.expanded)
         if self.spent * (1 + to_come / (store.expanded + 1)) < start:
             return False
         if _is_wide(store) or bound < inf or self.spent >= 2 * start:
@@ -59,6 +62,12 @@ class Pacing:
             return self._is_finite
         earlier = _largest_values(store, [*range(sample), *range(0, count // 2, count // sample)])
         return all(map(operator.le, _largest_values(store, range(count - sample, count)), earlier))
+
+    @cached_property
+    def _most_states(self) -> float:
+        """By the cells' types alone. It tells a large graph with little data from a large search."""
+        sizes = [cell.bounds[1] - cell.bounds[0] + 1 if is_bounded(cell) else inf for cell in self._system.cells]
+        return prod(float(min(size, _COUNTLESS)) for size in sizes)
 
     @cached_property
     def _is_finite(self) -> bool:
