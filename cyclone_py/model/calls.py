@@ -138,7 +138,6 @@ class Calls(Expressions):
             drawn = self.frame.choose(f"fresh({name})", target.type, call)
             self.frame.obey_where(target, drawn, is_free=True)
             self.frame.write(place, drawn)
-            self.frame.reads_written = True
             return Value(target.type.unranged, drawn)
         return self.single(self.read(place), place.span)
 

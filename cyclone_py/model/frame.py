@@ -53,6 +53,8 @@ class Frame:
         self.effects: set[Effect] = set()
         # The current statement, or an `if` around it, reads a value that this frame has written.
         self.reads_written = False
+        # A value that is only drawn is an input, and no result of the step.
+        self._inputs: set[Term] = set()
         self._written_locals: set[Term] = set()
         self._values: dict[Term, Term] = {}
         self._overwritten: dict[Term, Term] = {}
@@ -68,7 +70,9 @@ class Frame:
 
     def _read_cell(self, cell: Term) -> Term:
         value = self._values.get(cell, cell)
-        if value is not cell and (cell in self._written_locals or cell not in self._local_cells):
+        if cell in self._local_cells:
+            self.reads_written |= cell in self._written_locals
+        elif value is not cell and value not in self._inputs:
             self.reads_written = True
         return value
 
@@ -80,6 +84,7 @@ class Frame:
 
     def choose(self, name: str, kind: Type, span: Spanned) -> Term:
         self.choices.append(variable(name, kind, span_of(span)))
+        self._inputs.add(self.choices[-1])
         return self.choices[-1]
 
     def local(self, name: str, kind: Type, span: Spanned, value: Term) -> Variable:
