@@ -170,12 +170,17 @@ class Expressions(Places):
             self.scope.report(Code.CHAINED_IMPLICATION, inner, message, Edit(inner, mend))
 
     def _connectives(self, chain: tree.Chain) -> Value:
+        connect = self.terms.and_ if chain.operators[0] is Operator.AND else self.terms.or_
+        return Value(BOOL_TYPE, connect(*self.connected(chain)))
+
+    def connected(self, chain: tree.Chain) -> Iterator[Term]:
+        """Lowers the operands of `&&` or `||` one by one."""
         so_far = Operands(chain.operators[0] is Operator.AND, [])
         self.frame.open_chains.append(so_far)
         for operand in chain.operands:
             so_far.terms.append(self.truth(operand))
+            yield so_far.terms[-1]
         self.frame.open_chains.pop()
-        return Value(BOOL_TYPE, (self.terms.and_ if so_far.is_and else self.terms.or_)(*so_far.terms))
 
     def _conclusion(self, premise: Value | Array, syntax: tree.Expr) -> Value | Array:
         premises = [premise.term] if isinstance(premise, Value) and premise.type.kind is Kind.BOOL else []

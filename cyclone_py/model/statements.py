@@ -1,6 +1,6 @@
 """Lowers statements and inlines calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from cyclone_py.diagnostics import Code, Edit
@@ -14,7 +14,7 @@ from cyclone_py.model.meanings import ERROR, Array, Context, Effect, Function, S
 from cyclone_py.model.scope import span_of
 from cyclone_py.source import Span, Spanned
 from cyclone_py.syntax import tree
-from cyclone_py.syntax.kinds import ASSIGNMENTS, UnaryOperator
+from cyclone_py.syntax.kinds import ASSIGNMENTS, Operator, UnaryOperator
 from cyclone_py.terms.term import FALSE, TRUE, Term, variable
 from cyclone_py.terms.types import BOOL_TYPE, ERROR_TYPE, INT_TYPE, Kind, Type
 
@@ -61,6 +61,8 @@ class Statements(Calls):
                 pass
             case tree.Call() if self.has_no_result(statement):
                 self.declared_call(statement, is_statement=True)
+            case tree.Chain() if statement.operators[0] is Operator.AND:
+                self._constraint(statement, self.connected(statement))
             case _:
                 self._expression(statement)
 
@@ -75,13 +77,23 @@ class Statements(Calls):
         if value.type.kind is not Kind.BOOL:
             message = f"a statement is an assignment or a bool constraint, and this is {value.type}"
             self.scope.report(Code.TYPE, syntax, message)
-        elif self.context is Context.BLOCK:
+        else:
+            self._constraint(syntax, [value.term])
+
+    def _constraint(self, syntax: tree.Expr, conjuncts: Iterable[Term]) -> None:
+        """Each conjunct is a check of its own, since one may be a guard while another tests a result."""
+        frame, checks = self.frame, []
+        is_conditioned = frame.reads_written
+        for holds in conjuncts:
+            checks.append(Check(CheckKind.CONSTRAINT, holds, span_of(syntax), follows_write=frame.reads_written))
+            frame.reads_written = is_conditioned
+        if self.context is Context.BLOCK:
             message = "an assign block takes no constraint; put the test in the edge's guard, or assign with '='"
             self.scope.report(Code.MISPLACED, syntax, message)
-        else:
-            self.frame.effects.add(Effect.CONSTRAINT)
-            check = Check(CheckKind.CONSTRAINT, value.term, span_of(syntax), follows_write=self.frame.reads_written)
-            self.frame.require(check)
+            return
+        frame.effects.add(Effect.CONSTRAINT)
+        for check in checks:
+            frame.require(check)
 
     def assign(self, syntax: tree.Assign) -> None:
         if _is_fresh(syntax.target):
