@@ -7,7 +7,7 @@ from cyclone_py.system.core import Ending, Transition
 from cyclone_py.system.predicates import for_some
 from cyclone_py.system.questions import any_run, applies, is_read_in_each_state, only_if, requirement, rule
 from cyclone_py.system.transitions import Transitions
-from cyclone_py.terms.term import Term, variables_in
+from cyclone_py.terms.term import TRUE, Term, variables_in
 
 
 class Filtered(NamedTuple):
@@ -55,9 +55,19 @@ class Assumptions:
         if not filters:
             return filters, unfiltered, unfiltered
         has_way_through = for_some(terms, whole.choices, terms.and_(*whole.conditions))
+        is_rejected = terms.and_(terms.not_(has_way_through), self._keeps_assumptions(whole, filters))
         readings = [only_if(self.model, applies(self.model, claim), claim.reading) for claim in self.invariants]
-        breaking = in_sequence(terms, [rule(terms.not_(has_way_through)), unfiltered, *readings, rule(self._breach())])
+        breaking = in_sequence(terms, [rule(is_rejected), unfiltered, *readings, rule(self._breach())])
         return filters, unfiltered, Action(breaking.choices, breaking.checks)
+
+    def _keeps_assumptions(self, whole: Action, filters: list[Check]) -> Term:
+        """That the inputs meet the filters on them if any inputs can. Then another filter is what stops the step."""
+        terms, choices = self.terms, set(whole.choices)
+        on_state = {check for check in filters if choices.isdisjoint(variables_in([check.holds]))}
+        if not on_state or on_state.issuperset(filters):
+            return TRUE
+        met = terms.and_(*Action((), [check for check in whole.checks if check not in on_state]).conditions)
+        return terms.or_(met, terms.not_(for_some(terms, whole.choices, met)))
 
     def _is_filter(self, check: Check) -> bool:
         match check.kind:
