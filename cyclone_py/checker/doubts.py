@@ -13,10 +13,10 @@ from cyclone_py.model.core import NOTHING, CheckKind
 from cyclone_py.model.lints import equations, mistyped_message
 from cyclone_py.results import Doubt, DoubtKind
 from cyclone_py.system.assumptions import Assumptions
-from cyclone_py.system.core import Ending, Query
+from cyclone_py.system.core import Ending, Query, System
 from cyclone_py.system.hazards import is_undefined
 from cyclone_py.system.predicates import location_of
-from cyclone_py.system.questions import any_run, goal_question, runs_of
+from cyclone_py.system.questions import goal_question, runs_of
 from cyclone_py.system.ranges import without_impossible_endings
 from cyclone_py.terms.term import FALSE
 
@@ -63,11 +63,7 @@ class Doubts:
             answer = job.confirmed(job.query(runs_of(model, goal_question(model))), self.lengths)
             message = "the goal describes no run at all, so nothing was tested; 'cyclone explain' says why"
         else:
-            question = runs_of(model, any_run(model))
-            is_plain = question == any_run(model)
-            answer = job.confirmed(
-                Query(job.runs, [Ending(0, (), NOTHING)]) if is_plain else job.query(question), range(1)
-            )
+            answer = job.confirmed(Query(job.tested_runs, [Ending(0, (), NOTHING)]), range(1))
             message = "no run meets the goal's preconditions, so nothing was tested"
         if isinstance(answer, Unknown):
             yield unfinished("a run of the goal", answer)
@@ -95,7 +91,7 @@ class Doubts:
 
     def _assumed_claims(self) -> Iterator[Doubt]:
         assumptions = Assumptions(self.job.transitions)
-        query = Query(self.job.runs, [each.ending for each in assumptions.filtered], is_safety=True)
+        query = Query(self.job.tested_runs, [each.ending for each in assumptions.filtered], is_safety=True)
         answer = self.job.portfolio.first(without_impossible_endings(query), self._before_a_step())
         if isinstance(answer, Unknown):
             yield unfinished("assumed claims", answer)
@@ -122,7 +118,7 @@ class Doubts:
 
     def _unread_invariants(self) -> Iterator[Doubt]:
         placed = [claim for claim in self.model.invariants if claim.nodes and claim.holds is not FALSE]
-        unreached = self._unreached([claim.nodes for claim in placed])
+        unreached = self._unreached(self.job.tested_runs, [claim.nodes for claim in placed])
         if isinstance(unreached, Unknown):
             yield unfinished("runs that reach each invariant's nodes", unreached)
             return
@@ -147,7 +143,7 @@ class Doubts:
         for number, node in enumerate(model.nodes):
             if not node.is_abstract and number not in claimed and any(equations(node.syntax.body)):
                 copies.setdefault(node.span.start, []).append(number)
-        unreached = self._unreached([tuple(nodes) for nodes in copies.values()])
+        unreached = self._unreached(self.job.runs, [tuple(nodes) for nodes in copies.values()])
         if isinstance(unreached, Unknown):
             yield unfinished("constraints that no run gets through", unreached)
             return
@@ -169,13 +165,13 @@ class Doubts:
                     warning = self.job.diagnostic(Code.MISTYPED_ASSIGNMENT, equation, message)
                     yield from (warning, _misleading(warning))
 
-    def _unreached(self, groups: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]] | Unknown:
+    def _unreached(self, runs: System, groups: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]] | Unknown:
         """The groups of nodes of which no run reaches any. One run may cross off many."""
         left = list(dict.fromkeys(groups))
         while left:
             nodes = dict.fromkeys(node for group in left for node in group)
             endings = [Ending(node, (location_of(self.model, node),), NOTHING) for node in nodes]
-            query = Query(self.job.runs, endings, is_safety=True)
+            query = Query(runs, endings, is_safety=True)
             answer = self.job.portfolio.first(query, up_to(self.bound), needs_shortest=False)
             if not isinstance(answer, Found):
                 return answer if isinstance(answer, Unknown) else left

@@ -52,6 +52,12 @@ class Job:
         return all_runs(self.transitions)
 
     @cached_property
+    def tested_runs(self) -> System:
+        """Those of `runs` that the constraints in the invariants' functions leave."""
+        question = runs_of(self.model, any_run(self.model))
+        return self.runs if question == any_run(self.model) else self.query(question).system
+
+    @cached_property
     def endless_runs(self) -> "EndlessRuns":
         from cyclone_py.checker.lassos import EndlessRuns
 

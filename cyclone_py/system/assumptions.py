@@ -2,10 +2,19 @@
 
 from typing import NamedTuple, assert_never
 
-from cyclone_py.model.core import Action, Check, CheckKind, ClaimMode, in_sequence
+from cyclone_py.model.core import Action, Check, CheckKind, in_sequence
 from cyclone_py.system.core import Ending, Transition
 from cyclone_py.system.predicates import for_some
-from cyclone_py.system.questions import any_run, applies, is_read_in_each_state, only_if, requirement, rule
+from cyclone_py.system.questions import (
+    any_run,
+    applies,
+    is_pure,
+    is_read_in_each_state,
+    only_if,
+    requirement,
+    rule,
+    runs_of,
+)
 from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.term import TRUE, Term, variables_in
 
@@ -27,15 +36,14 @@ class Assumptions:
         model = self.model
         # Whether a state that no run has is stuck says nothing of the model.
         self.invariants = [claim for claim in model.invariants if model.deadlock not in variables_in([claim.holds])]
-        preconditions = [claim for claim in any_run(model).asserts if is_read_in_each_state(claim)]
-        self._always = {claim.span for claim in preconditions if claim.mode is ClaimMode.ALWAYS}
+        preconditions = [claim for claim in runs_of(model, any_run(model)).asserts if is_read_in_each_state(claim)]
         self._preconditions = transitions.resolved_action(
             in_sequence(self.terms, [only_if(model, applies(model, each), requirement(each)) for each in preconditions])
         )
         self._analysed: dict[tuple[object, ...], tuple[list[Check], Action, Action]] = {}
         self.filtered: list[Filtered] = []
         for transition in transitions.all if self.invariants else ():
-            if self._always or any(map(self._is_filter, transition.effect.checks)):
+            if self._preconditions or any(map(self._is_filter, transition.effect.checks)):
                 self._add(transition)
 
     def _add(self, transition: Transition) -> None:
@@ -56,7 +64,8 @@ class Assumptions:
             return filters, unfiltered, unfiltered
         has_way_through = for_some(terms, whole.choices, terms.and_(*whole.conditions))
         is_rejected = terms.and_(terms.not_(has_way_through), self._keeps_assumptions(whole, filters))
-        readings = [only_if(self.model, applies(self.model, claim), claim.reading) for claim in self.invariants]
+        pure = filter(is_pure, self.invariants)
+        readings = [only_if(self.model, applies(self.model, claim), claim.reading) for claim in pure]
         breaking = in_sequence(terms, [rule(is_rejected), unfiltered, *readings, rule(self._breach())])
         return filters, unfiltered, Action(breaking.choices, breaking.checks)
 
@@ -73,10 +82,8 @@ class Assumptions:
         match check.kind:
             case CheckKind.WHERE:
                 return True
-            case CheckKind.CONSTRAINT:
+            case CheckKind.CONSTRAINT | CheckKind.ASSERT:
                 return check.follows_write
-            case CheckKind.ASSERT:
-                return check.follows_write and check.span in self._always
             case CheckKind.GUARD | CheckKind.CONDITION | CheckKind.DOMAIN | CheckKind.SELECT | CheckKind.LOOP:
                 return False
             case CheckKind.ELSE | CheckKind.RULE | CheckKind.RANGE | CheckKind.INDEX | CheckKind.DEFINED:
