@@ -1,20 +1,12 @@
 """The query whose answers show that a claim is assumed: a filter throws away a step that would break it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from cyclone_py.model.core import Action, Check, CheckKind, in_sequence
+from cyclone_py.model.core import Action, Check, CheckKind, Claim, in_sequence
 from cyclone_py.system.core import Ending, Transition
 from cyclone_py.system.predicates import for_some
-from cyclone_py.system.questions import (
-    any_run,
-    applies,
-    is_pure,
-    is_read_in_each_state,
-    only_if,
-    requirement,
-    rule,
-    runs_of,
-)
+from cyclone_py.system.questions import any_run, applies, is_read_in_each_state, only_if, requirement, runs_of
 from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.term import TRUE, Term, variables_in
 
@@ -34,8 +26,8 @@ class Assumptions:
     def __init__(self, transitions: Transitions) -> None:
         self.transitions, self.model, self.terms = transitions, transitions.model, transitions.terms
         model = self.model
-        # Whether a state that no run has is stuck says nothing of the model.
-        self.invariants = [claim for claim in model.invariants if model.deadlock not in variables_in([claim.holds])]
+        self.invariants = list(model.invariants)
+        self._on_deadlock = [each for each in self.invariants if model.deadlock in variables_in([each.holds])]
         preconditions = [claim for claim in runs_of(model, any_run(model)).asserts if is_read_in_each_state(claim)]
         self._preconditions = transitions.resolved_action(
             in_sequence(self.terms, [only_if(model, applies(model, each), requirement(each)) for each in preconditions])
@@ -64,10 +56,13 @@ class Assumptions:
             return filters, unfiltered, unfiltered
         has_way_through = for_some(terms, whole.choices, terms.and_(*whole.conditions))
         is_rejected = terms.and_(terms.not_(has_way_through), self._keeps_assumptions(whole, filters))
-        pure = filter(is_pure, self.invariants)
-        readings = [only_if(self.model, applies(self.model, claim), claim.reading) for claim in pure]
-        breaking = in_sequence(terms, [rule(is_rejected), unfiltered, *readings, rule(self._breach())])
-        return filters, unfiltered, Action(breaking.choices, breaking.checks)
+        breach = self._breach(unfiltered, [each for each in self.invariants if each not in self._on_deadlock])
+        if any(check.kind is CheckKind.ASSERT for check in filters):
+            # A state that only an assert rejects is one of the model's. Whether any other is stuck says nothing.
+            exists = terms.and_(*transition.effect.conditions)
+            breach = terms.or_(breach, terms.and_(exists, self._breach(unfiltered, self._on_deadlock)))
+        checks = [Check(CheckKind.RULE, is_rejected), *unfiltered.checks, Check(CheckKind.RULE, breach)]
+        return filters, unfiltered, Action(unfiltered.choices, checks)
 
     def _keeps_assumptions(self, whole: Action, filters: list[Check]) -> Term:
         """That the inputs meet the filters on them if any inputs can. Then another filter is what stops the step."""
@@ -91,6 +86,8 @@ class Assumptions:
             case _:
                 assert_never(check.kind)
 
-    def _breach(self) -> Term:
+    def _breach(self, step: Action, claims: Sequence[Claim]) -> Term:
+        """That one of the claims is false after the step."""
         terms = self.terms
-        return terms.or_(*[terms.and_(applies(self.model, each), terms.not_(each.holds)) for each in self.invariants])
+        breach = terms.or_(*[terms.and_(applies(self.model, each), terms.not_(each.holds)) for each in claims])
+        return terms.substitute([self.transitions.resolved(breach)], step.writes)[0]
