@@ -107,7 +107,10 @@ class Doubts:
             Replayed(trace.then(transition, inputs, replay.apply(unfiltered, state, inputs)), replay)
         )
         subject, mend = _FILTERS[culprit.kind]
-        claim = f"invariant {path.broken[0].invariant}" if path.broken else "an invariant"
+        properties = {each.name for each in self.model.properties}
+        path = path._replace(broken=[each._replace(is_property=each.invariant in properties) for each in path.broken])
+        names = (f"{'property' if each.is_property else 'invariant'} {each.invariant}" for each in path.broken)
+        claim = next(names, "an invariant")
         yield Doubt(
             DoubtKind.ASSUMED,
             f"{subject} throws away a step that would break {claim}, so the claim is assumed and not tested",

@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from cyclone_py.model.core import Action, Check, CheckKind, Claim, in_sequence
+from cyclone_py.model.core import (
+    NOTHING,
+    Action,
+    Check,
+    CheckKind,
+    Claim,
+    ClaimMode,
+    Connective,
+    Formula,
+    Model,
+    Property,
+    in_sequence,
+)
 from cyclone_py.system.core import Ending, Transition
 from cyclone_py.system.predicates import for_some
 from cyclone_py.system.questions import any_run, applies, is_read_in_each_state, only_if, requirement, runs_of
@@ -26,7 +38,10 @@ class Assumptions:
     def __init__(self, transitions: Transitions) -> None:
         self.transitions, self.model, self.terms = transitions, transitions.model, transitions.terms
         model = self.model
-        self.invariants = list(model.invariants)
+        self.invariants = [
+            *model.invariants,
+            *(claim for each in model.properties for claim in _as_invariant(model, each)),
+        ]
         self._on_deadlock = [each for each in self.invariants if model.deadlock in variables_in([each.holds])]
         preconditions = [claim for claim in runs_of(model, any_run(model)).asserts if is_read_in_each_state(claim)]
         self._preconditions = transitions.resolved_action(
@@ -91,3 +106,16 @@ class Assumptions:
         terms = self.terms
         breach = terms.or_(*[terms.and_(applies(self.model, each), terms.not_(each.holds)) for each in claims])
         return terms.substitute([self.transitions.resolved(breach)], step.writes)[0]
+
+
+def _as_invariant(model: Model, claim: Property) -> list[Claim]:
+    """What a property says of every state, if it has parts of the form `always p`."""
+    breaches, pending = [], [claim.formula]
+    while pending:
+        match pending.pop():
+            case Formula(Connective.AND, operands):
+                pending += operands
+            case Formula(Connective.NOT, (Formula(Connective.UNTIL, (before, Term() as breach)),)) if before is TRUE:
+                breaches.append(breach)
+    holds = model.terms.not_(model.terms.or_(*breaches))
+    return [Claim(ClaimMode.INVARIANT, claim.name, holds, NOTHING, (), claim.span)] if breaches else []

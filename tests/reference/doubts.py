@@ -101,7 +101,7 @@ def _doubt_about_step(reference, ways, sibling_ways):
 
     if gets_through(ways):
         return Doubt.NONE
-    doubt = Doubt.ARGUABLE if Faulted in ways else Doubt.NONE
+    doubt = Doubt.ARGUABLE if Faulted in ways or (ways and reference.spec.properties) else Doubt.NONE
     for visit, rejections in (way for way in ways if way is not Faulted):
         claims = [each.claim for each in reference.invariants if reference.applies(each, visit)]
         results = [reference.holds(claim, visit) for claim in claims]
@@ -113,7 +113,7 @@ def _doubt_about_step(reference, ways, sibling_ways):
 
 
 def assumed_claim(reference, longest):
-    if not reference.invariants:
+    if not reference.invariants and not reference.spec.properties:
         return Doubt.NONE
     start = _unfiltered_ways(reference, reference.start)
     doubts = [min(_doubt_about_step(reference, start, start), Doubt.ARGUABLE)]
