@@ -5,7 +5,7 @@ from math import inf
 
 from cyclone_py.budget import Undecided
 from cyclone_py.checker.findings import Decision, unfinished
-from cyclone_py.checker.job import Job
+from cyclone_py.checker.job import Job, up_to
 from cyclone_py.checker.lassos import Verdicts
 from cyclone_py.checker.witness import Witnesses
 from cyclone_py.diagnostics import InternalError
@@ -184,14 +184,7 @@ def _idle_premises(job: Job, prop: Property, bound: int | None) -> Iterator[Doub
     for premise, span in prop.premises:
         copies.setdefault(span, []).append(premise)
     for span, premises in copies.items():
-        terms, within = [each for each in premises if isinstance(each, Term)], ""
-        if len(terms) == len(premises):
-            query = _reaching(job, job.transitions.resolved(job.model.terms.or_(*terms)))
-            answer = job.confirmed(query, None if bound is None else range(bound + 1))
-            within = "" if bound is None else f" within {bound} steps"
-        else:
-            never = Formula(Connective.NOT, (_eventually(Formula(Connective.OR, tuple(premises))),))
-            answer = _some_run_breaks(job, never, bound)
+        answer, within = _premise_holds(job, premises, bound)
         if isinstance(answer, Unknown):
             yield unfinished(f"a run on which the left side of {prop.name} holds", answer)
         elif not isinstance(answer, Found):
@@ -201,3 +194,21 @@ def _idle_premises(job: Job, prop: Property, bound: int | None) -> Iterator[Doub
                 job.model.source.excerpt(span),
                 ("raise the bound, or " if within else "") + "mend the left side, or the guards that lead to it",
             )
+
+
+def _premise_holds(job: Job, premises: Sequence[Formula | Term], bound: int | None) -> tuple[Answer, str]:
+    """A run on which one of them holds, and how far the search went."""
+    never = Formula(Connective.NOT, (_eventually(Formula(Connective.OR, tuple(premises))),))
+    may_be_cut_off = bool(job.runs.observer.checks)
+    if may_be_cut_off:
+        # Only endless runs test a property, and no mere prefix breaks `eventually false`.
+        never = Formula(Connective.OR, (never, _eventually(FALSE)))
+    terms = [each for each in premises if isinstance(each, Term)]
+    if len(terms) < len(premises):
+        return _some_run_breaks(job, never, bound), ""
+    query = _reaching(job, job.transitions.resolved(job.model.terms.or_(*terms)))
+    reached = job.confirmed(query, up_to(bound))
+    if not isinstance(reached, Found) or not may_be_cut_off:
+        return reached, "" if bound is None else f" within {bound} steps"
+    endless = _some_run_breaks(job, never, bound)
+    return reached if isinstance(endless, Unknown) and bound is not None else endless, ""

@@ -200,7 +200,12 @@ class Runs:
             return Doubt.CERTAIN
         # Only an assert can cut off every way in which a run might go on fairly.
         may_have_none = any(each.mode == "always" for each in self.reference.asserts) and not self.finds_fair_run()
-        return max(Doubt.ARGUABLE if may_have_none else Doubt.NONE, self.doubt_about_premises(name, longest))
+        may_cut_premise = any(each.mode == "always" or each.nodes for each in self.reference.asserts) and any(
+            isinstance(part, tuple) and part[0] == "leadsto" for part in parts_of(self.formulas[name])
+        )
+        return max(
+            Doubt.ARGUABLE if may_have_none or may_cut_premise else Doubt.NONE, self.doubt_about_premises(name, longest)
+        )
 
     def doubt_about_premises(self, name, longest):
         near, every = (
