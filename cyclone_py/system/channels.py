@@ -6,8 +6,9 @@ from typing import NamedTuple
 from cyclone_py.model.core import Action, Channel, Check, CheckKind, Sync, vacant
 from cyclone_py.system.core import Move, Transfer
 from cyclone_py.system.edges import Edges
+from cyclone_py.terms.build import Terms
 from cyclone_py.terms.operators import Op
-from cyclone_py.terms.term import FALSE, Term, variables_in
+from cyclone_py.terms.term import FALSE, Term, conjuncts, variables_in
 
 
 class Exchange(NamedTuple):
@@ -29,11 +30,23 @@ class End:
         reads_message = not sync.is_send and not set(sync.values).isdisjoint(
             variables_in([check.holds for check in guard])
         )
-        early = [*edge.offer, *([] if reads_message else guard), *sync.position_reading]
+        early = [
+            *edge.offer,
+            *(_protection(edges.terms, sync, edge.guard) if reads_message else guard),
+            *sync.position_reading,
+        ]
         late = guard if reads_message else sync.values_reading
         self.early = [*edges.loop_rule(self.link), *map(edges.relaxed_check, early)]
         self.late = [edges.relaxed_check(check) for check in late]
         self.effect = edges.effect(self.link)
+
+
+def _protection(terms: Terms, sync: Sync, guard: Check | None) -> list[Check]:
+    """The parts of a guard that do not read the message keep the channel's index from faulting."""
+    assert guard
+    known = [part for part in conjuncts([guard.holds]) if set(sync.values).isdisjoint(variables_in([part]))]
+    is_safe = terms.and_(*[check.holds for check in sync.position_reading])
+    return [guard._replace(holds=terms.or_(is_safe, terms.and_(*known)))]
 
 
 class Channels:
