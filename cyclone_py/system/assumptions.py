@@ -50,7 +50,7 @@ class Assumptions:
         self._analysed: dict[tuple[object, ...], tuple[list[Check], Action, Action]] = {}
         self.filtered: list[Filtered] = []
         for transition in transitions.all if self.invariants else ():
-            if self._preconditions or any(map(self._is_filter, transition.effect.checks)):
+            if self._preconditions or _filters(transition.effect):
                 self._add(transition)
 
     def _add(self, transition: Transition) -> None:
@@ -65,7 +65,7 @@ class Assumptions:
     def _analyse(self, transition: Transition) -> tuple[list[Check], Action, Action]:
         terms = self.terms
         whole = self.transitions.arrival(transition).then(terms, self._preconditions)
-        filters = [check for check in whole.checks if self._is_filter(check)]
+        filters = _filters(whole)
         unfiltered = Action(whole.choices, [check for check in whole.checks if check not in filters], whole.writes)
         if not filters:
             return filters, unfiltered, unfiltered
@@ -88,24 +88,35 @@ class Assumptions:
         met = terms.and_(*Action((), [check for check in whole.checks if check not in on_state]).conditions)
         return terms.or_(met, terms.not_(for_some(terms, whole.choices, met)))
 
-    def _is_filter(self, check: Check) -> bool:
-        match check.kind:
-            case CheckKind.WHERE:
-                return True
-            case CheckKind.CONSTRAINT | CheckKind.ASSERT:
-                return check.follows_write
-            case CheckKind.GUARD | CheckKind.CONDITION | CheckKind.DOMAIN | CheckKind.SELECT | CheckKind.LOOP:
-                return False
-            case CheckKind.ELSE | CheckKind.RULE | CheckKind.RANGE | CheckKind.INDEX | CheckKind.DEFINED:
-                return False
-            case _:
-                assert_never(check.kind)
-
     def _breach(self, step: Action, claims: Sequence[Claim]) -> Term:
         """That one of the claims is false after the step."""
         terms = self.terms
         breach = terms.or_(*[terms.and_(applies(self.model, each), terms.not_(each.holds)) for each in claims])
         return terms.substitute([self.transitions.resolved(breach)], step.writes)[0]
+
+
+def _filters(step: Action) -> list[Check]:
+    """The checks that test what the step has written. A test of an input that a write computes with is its guard."""
+    if not step.checks:
+        return []
+    drawn = {value for value in step.writes.values() if value in step.choices}
+    if drawn:
+        drawn.difference_update(variables_in([value for value in step.writes.values() if value not in drawn]))
+    return [check for check in step.checks if _is_filter(check, drawn)]
+
+
+def _is_filter(check: Check, drawn: set[Term]) -> bool:
+    match check.kind:
+        case CheckKind.WHERE:
+            return True
+        case CheckKind.CONSTRAINT | CheckKind.ASSERT:
+            return check.follows_write or (bool(drawn) and not drawn.isdisjoint(variables_in([check.holds])))
+        case CheckKind.GUARD | CheckKind.CONDITION | CheckKind.DOMAIN | CheckKind.SELECT | CheckKind.LOOP:
+            return False
+        case CheckKind.ELSE | CheckKind.RULE | CheckKind.RANGE | CheckKind.INDEX | CheckKind.DEFINED:
+            return False
+        case _:
+            assert_never(check.kind)
 
 
 def _as_invariant(model: Model, claim: Property) -> list[Claim]:
