@@ -49,7 +49,8 @@ def lower_claim(
     if mode is ClaimMode.LAST and not code.frame.reads_state and Effect.WRITE not in code.frame.effects:
         mode = ClaimMode.INITIAL
     reading = Action(code.frame.choices, code.frame.checks)
-    return Claim(mode, name.text if name else None, holds, reading, named_nodes(scope, nodes), span_of(syntax))
+    places = tuple(dict.fromkeys(tuple(_named(scope, each)) for each in nodes))
+    return Claim(mode, name.text if name else None, holds, reading, places, span_of(syntax))
 
 
 def named_nodes(scope: Scope, names: Iterable[tree.NodeName]) -> tuple[int, ...]:

@@ -290,8 +290,13 @@ class Claim(NamedTuple):
     name: str | None
     holds: Term
     reading: Action
-    nodes: tuple[int, ...]
+    # For each entry of its `in` list, the nodes that it names: `M.N` is that node of every instance.
+    places: tuple[tuple[int, ...], ...]
     span: Span
+
+    @property
+    def nodes(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(node for place in self.places for node in place))
 
 
 class Connective(Enum):

@@ -40,7 +40,7 @@ def asserts_of(model: Model) -> Sequence[Claim]:
 
 def is_precondition(model: Model, claim: Claim) -> bool:
     if claim.mode is ClaimMode.IN:
-        return any(claim.nodes == (machine.start,) for machine in model.machines)
+        return len(claim.places) == 1 and {machine.start for machine in model.machines}.issuperset(claim.nodes)
     return claim.mode in (ClaimMode.INITIAL, ClaimMode.ALWAYS)
 
 
@@ -193,7 +193,7 @@ class _Builder:
                 met = self._monitor("met")
                 self._note(claim, {met: claim.holds})
                 self._require_at_the_end(claim, met)
-            case ClaimMode.IN if len(claim.nodes) > 1:
+            case ClaimMode.IN if len(claim.places) > 1:
                 self._add_for_some_node(claim)
             case ClaimMode.IN | ClaimMode.ALWAYS | ClaimMode.READING:
                 self.observing.append(only_if(model, here, self._prepared(requirement(claim))))
@@ -211,8 +211,8 @@ class _Builder:
 
     def _add_for_some_node(self, claim: Claim) -> None:
         terms, events, seen_nodes, good_nodes = self.terms, dict[Term, Term](), [], []
-        for node in claim.nodes:
-            seen, failed, here = self._monitor("seen"), self._monitor("failed"), at_any(self.model, [node])
+        for nodes in claim.places:
+            seen, failed, here = self._monitor("seen"), self._monitor("failed"), at_any(self.model, nodes)
             events |= {seen: here, failed: terms.and_(here, terms.not_(claim.holds))}
             seen_nodes.append(seen)
             good_nodes.append(terms.and_(seen, terms.not_(failed)))
