@@ -9,10 +9,10 @@ from typing import Literal, TypeAlias, cast
 Typecode: TypeAlias = Literal["i", "q"]
 
 _BYTES = {"i": 4, "q": 8}
-_FIRST_LENGTH, _GROWTH = 1 << 21, 8
+_FIRST_LENGTH, _GROWTH = 1 << 23, 8
 
 
-def zeros(typecode: Typecode, length: int) -> MutableSequence[int]:
+def zeros(typecode: Typecode, length: int, *, fills_up: bool = False) -> MutableSequence[int]:
     """A memoryview. Raises MemoryError."""
     size = max(length, 1) * _BYTES[typecode]
     try:
@@ -22,8 +22,8 @@ def zeros(typecode: Typecode, length: int) -> MutableSequence[int]:
             pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
     except OSError as error:
         raise MemoryError from error
-    if sys.platform == "linux":
-        # Huge pages spare a hash table most of its TLB misses. A kernel may be built without them.
+    if sys.platform == "linux" and fills_up:
+        # Huge pages spare it most page faults and TLB misses. A kernel may be built without them.
         with suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)
     return cast(MutableSequence[int], memoryview(pages).cast(typecode))
@@ -34,13 +34,13 @@ class Growing:
 
     def __init__(self, typecode: Typecode, most_length: int) -> None:
         self._typecode, self._most_length = typecode, most_length
-        self.view = zeros(typecode, min(_FIRST_LENGTH, most_length))
+        self.view = zeros(typecode, min(_FIRST_LENGTH, most_length), fills_up=True)
 
     def reserve(self, length: int, used: int) -> None:
         if length > len(self.view):
             roomy = _GROWTH * length
-            view = zeros(
-                self._typecode, roomy if _GROWTH * roomy < self._most_length else max(self._most_length, length)
-            )
+            if _GROWTH * roomy >= self._most_length:
+                roomy = max(self._most_length, length)
+            view = zeros(self._typecode, roomy, fills_up=True)
             view[:used] = self.view[:used]
             self.view = view
