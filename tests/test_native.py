@@ -168,3 +168,9 @@ def test_only_a_large_search_loads_llvm_and_only_a_huge_one_z3():
     assert modules_loaded((SPECS / "retry.cyc").read_text()) == set()
     assert modules_loaded(graph(counters(6, 9) + claim)) == {"llvmlite"}
     assert modules_loaded(graph(counters(30, 9) + "invariant i { c[0] * c[1] != 11; }")) == {"llvmlite", "z3"}
+
+
+def test_starting_states_may_outnumber_the_first_table(both, monkeypatch):
+    monkeypatch.setattr(packed, "_FIRST_SLOTS", 4)
+    result, is_native = both(cyclone_py.explore, f"int[0,99] x; {LOOP} edge {{ A -> A assign x = x / 2; }}")
+    assert (result.exploration.states, is_native) == (100, True)

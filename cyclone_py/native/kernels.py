@@ -12,7 +12,7 @@ import sys
 from array import array
 from collections.abc import Callable, MutableSequence, Sequence
 from functools import cache
-from typing import Annotated, Any, ParamSpec, TypeAlias
+from typing import Annotated, Any, ParamSpec, TypeAlias, cast
 
 from cyclone_py.native.jit import Library
 from cyclone_py.native.kernel_code import Elements, Kind, Record, module_text, parameter_kinds
@@ -39,9 +39,27 @@ def int64s(length: int, value: int = 0) -> "array[int]":
     return array("q", [value]) * length
 
 
+class Compiled:
+    """A kernel as machine code, which takes its arguments by position and runs without the GIL.
+
+    Those that are given first are turned into words once, and not at every call.
+    """
+
+    def __init__(self, kernel: Callable[..., int], *first: Any) -> None:
+        kinds = list(parameter_kinds(kernel).values())
+        self._function, self._kinds = _function(kernel), kinds[len(first) :]
+        # The words are addresses within these.
+        self._first, self._records = first, list["array[int]"]()
+        self._words = [_word(argument, kind, self._records) for argument, kind in zip(first, kinds)]
+
+    def __call__(self, *rest: Any) -> int:
+        records: list[array[int]] = []
+        words = [_word(argument, kind, records) for argument, kind in zip(rest, self._kinds, strict=True)]
+        return int(self._function(*self._words, *words))
+
+
 def compiled(kernel: Callable[P, int]) -> Callable[P, int]:
-    """The kernel as machine code, which takes its arguments by position and runs without the GIL."""
-    return _compiled(kernel)
+    return cast(Callable[P, int], Compiled(kernel))
 
 
 @cache
@@ -51,17 +69,9 @@ def _library(module: str) -> Library:
 
 
 @cache
-def _compiled(kernel: Callable[..., int]) -> Callable[..., int]:
-    kinds = list(parameter_kinds(kernel).values())
-    prototype = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(kinds))
-    function = prototype(_library(kernel.__module__).address(kernel.__name__))
-
-    def call(*arguments: Any) -> int:
-        records: list[array[int]] = []
-        words = [_word(argument, kind, records) for argument, kind in zip(arguments, kinds, strict=True)]
-        return int(function(*words))
-
-    return call
+def _function(kernel: Callable[..., int]) -> Callable[..., int]:
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(parameter_kinds(kernel)))
+    return prototype(_library(kernel.__module__).address(kernel.__name__))
 
 
 def _word(argument: Any, kind: Kind, records: "list[array[int]]") -> int:

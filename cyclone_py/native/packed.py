@@ -3,10 +3,11 @@
 import threading
 from array import array
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cyclone_py.native import search
 from cyclone_py.native.arrays import Growing, zeros
-from cyclone_py.native.kernels import Int64s, compiled, int32s
+from cyclone_py.native.kernels import Compiled, Int64s, compiled, int32s
 from cyclone_py.native.search import COUNT, EDGES, EXPANDED, LAYERS, STATUS, STEPS, WANTED, WORK, Batch, Code, Space
 
 _BATCH_WORDS = 1 << 18
@@ -15,6 +16,16 @@ _FIRST_SLOTS, _SLOTS_GROWN_FOURFOLD, _MOST_SLOTS, _LOAD = 1 << 16, 1 << 20, 1 <<
 _STATES_PER_CALL, _LEAST_WORK, _MOST_WORK = 1 << 19, 20_000, 500_000
 # Two threads share a layer of at least so many states, in chunks of at most so many, and so many chunks at a time.
 _LEAST_SHARED_LAYER, _MOST_CHUNK, _CHUNKS = 4_096, 8_192, 16
+
+
+class _Calls(NamedTuple):
+    """The kernels, given the code and the arrays as they now are. Each thread has its own pair."""
+
+    code: Code
+    index_states: Compiled
+    advance: Compiled
+    generate: Sequence[Compiled]
+    insert: Sequence[Compiled]
 
 
 class PackedStates:
@@ -33,6 +44,7 @@ class PackedStates:
         self._table = zeros("i", _FIRST_SLOTS)
         # The table is for the states from the first number on, and so far has those below the second.
         self._first_indexed = self._indexed = 0
+        self._calls: _Calls | None = None
         self._batches = [_new_batch(code, transitions), _new_batch(code, transitions)]
 
     def start(self, words: Sequence[int], no_parent: int, *, may_repeat: bool) -> None:
@@ -43,6 +55,7 @@ class PackedStates:
         self.parents.view[:count] = int32s(count, no_parent)
         self.totals[COUNT], self.totals[LAYERS], self.layer_ends.view[0] = count, 1, count
         self._first_indexed = self._indexed = count if may_repeat else 0
+        self.totals[WANTED] = 1
 
     def words_of(self, number: int) -> Sequence[int]:
         return self.states.view[number * self._words : (number + 1) * self._words]
@@ -63,35 +76,46 @@ class PackedStates:
     def advance(self, code: Code, bound: float) -> None:
         """Do a little of the search, which may be only making room."""
         totals = self.totals
-        self._make_room()
-        space, layer_end = self._space(), self.layer_ends.view[totals[LAYERS] - 1]
+        if totals[WANTED]:
+            self._make_room()
+        calls, layer_end = self._calls_for(code), self.layer_ends.view[totals[LAYERS] - 1]
         if self._indexed < totals[COUNT]:
             first, self._indexed = self._indexed, min(self._indexed + _STATES_PER_CALL, totals[COUNT])
-            compiled(search.index)(code, space, first, self._indexed)
+            calls.index_states(first, self._indexed)
             return
         if layer_end - totals[EXPANDED] >= _LEAST_SHARED_LAYER:
-            self._advance_in_two_threads(code, space, layer_end)
+            self._advance_in_two_threads(calls, layer_end)
         else:
             work = min(max(totals[STEPS] // 4, _LEAST_WORK), _MOST_WORK)
-            last_depth = int(min(bound, _MOST_SLOTS))
-            compiled(search.advance)(code, space, self._batches[0], last_depth, work, _LEAST_SHARED_LAYER)
+            calls.advance(int(min(bound, _MOST_SLOTS)), work, _LEAST_SHARED_LAYER)
         self._indexed = totals[COUNT]
 
-    def _advance_in_two_threads(self, code: Code, space: Space, end: int) -> None:
+    def _calls_for(self, code: Code) -> _Calls:
+        if self._calls is None or self._calls.code is not code:
+            space = self._space()
+            self._calls = _Calls(
+                code,
+                Compiled(search.index, code, space),
+                Compiled(search.advance, code, space, self._batches[0]),
+                [Compiled(search.generate, code, space, batch) for batch in self._batches],
+                [Compiled(search.insert, code, space, batch) for batch in self._batches],
+            )
+        return self._calls
+
+    def _advance_in_two_threads(self, calls: _Calls, end: int) -> None:
         """Each generates every other chunk, and they insert in turn, so states are numbered as by one thread."""
         totals, start = self.totals, self.totals[EXPANDED]
-        words_per_state = 1 + (totals[STEPS] * (code.words + 1) + totals[WORK]) // (start + 1)
+        words_per_state = 1 + (totals[STEPS] * (self._words + 1) + totals[WORK]) // (start + 1)
         size = min(_MOST_CHUNK, _BATCH_WORDS // 2 // words_per_state + 1, (end - start + 3) // 4)
         chunks = [(first, min(first + size, end)) for first in range(start, end, size)[:_CHUNKS]]
-        generate, insert = compiled(search.generate), compiled(search.insert)
         turns = [threading.Lock(), threading.Lock()]
         turns[1].acquire()
 
         def work(own: int) -> None:
             for first, last in chunks[own::2]:
-                generate(code, space, self._batches[own], first, last)
+                calls.generate[own](first, last)
                 turns[own].acquire()
-                insert(code, space, self._batches[own])
+                calls.insert[own]()
                 turns[1 - own].release()
 
         helper = threading.Thread(target=work, args=[1], daemon=True)
@@ -100,12 +124,12 @@ class PackedStates:
         helper.join()
 
     def _make_room(self) -> None:
-        wanted = self.totals[WANTED]
+        wanted, self._calls = self.totals[WANTED], None
         slots = self._slots_for(self.totals[COUNT] + wanted)
         if slots > _MOST_SLOTS:
             raise MemoryError
         if slots > len(self._table):
-            self._table, self._indexed = zeros("i", slots), self._first_indexed
+            self._table, self._indexed = zeros("i", slots, fills_up=True), self._first_indexed
         self._reserve(wanted)
         self.totals[WANTED] = 0
 
