@@ -95,10 +95,12 @@ def test_a_value_that_outgrows_its_field_gets_a_wider_one_and_then_python(both, 
         ("if (b) fresh(x);", 4, 1),
         ("if (b) { fresh(x); x > 1; } else { fresh(x); x > 0; }", 2, 3),
         ("fresh(x); if (x == 3) fresh(b);", 5, 5),
+        ("if (b) fresh(y);", 3, 1),
     ],
 )
 def test_a_free_value_counts_as_steps_only_where_it_is_stored(both, code, steps_with_b, steps_without):
-    body = f"int[0,3] x = 0; bool b; start node A {{}} normal node B {{ {code} }} edge {{ A -> B }}"
+    body = f"""int[0,3] x = 0; int y = 5 where y > 4 && y < 8; bool b;
+      start node A {{}} normal node B {{ {code} }} edge {{ A -> B }}"""
     assert both(cyclone_py.explore, body)[0].exploration.steps == steps_with_b + steps_without
 
 
