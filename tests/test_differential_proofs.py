@@ -5,6 +5,7 @@ from contextlib import suppress
 import z3
 
 import cyclone_py
+from tests.proofs import check_lemmas
 from tests.reference.interpreter import Faulted
 from tests.reference.random_specs.graphs import random_graph
 from tests.reference.random_specs.loops import random_loops
@@ -39,6 +40,7 @@ def compare_unbounded(text, reference):
             assert claim.witness.length <= breaches.get(claim.name, claim.witness.length), str(result)
     if result.verdict == "none":
         assert not breaches, str(result)
+        check_lemmas(text, result)
         solver = z3.Solver()
         solver.set(rlimit=1_000_000)
         solver.from_string(cyclone_py.export(text=text, bound=DEEPEST_FOR_Z3))

@@ -74,22 +74,28 @@ def _compare_paths(reference, result, lengths):
 
 
 def compare_properties(text, reference, engines):
-    """`check` gives a shortest lasso or bad prefix of each property."""
+    """`check` gives a shortest lasso or bad prefix of each property, and of all claims together."""
     if reference.shortest_fault_ever() is not None:
         return False
     runs, longest = Runs(reference), reference.lengths[-1]
-    for name in runs.formulas:
-        length = runs.shortest(name, longest)
-        for engine in engines:
+    lengths = {name: runs.shortest(name, longest) for name in runs.formulas}
+    breach = next((len(run) - 1 for run in reference.answers()), None)
+    shortest = min((each for each in [breach, *lengths.values()] if each is not None), default=None)
+    for engine in engines:
+        for name, length in lengths.items():
             result = cyclone_py.check(text=text, engine=engine, only=[name])
             story = engine, name, length, str(result)
-            assert result.verdict in ("found", "none"), story
-            if result.paths:
-                assert _is_counterexample(runs, name, result.paths[0]), story
-                assert result.paths[0].length == length, story
+            if length is None:
+                assert result.verdict == "none" and result.outcome in OUTCOMES[runs.doubt(name, longest)], story
             else:
-                assert length is None, story
-                assert result.outcome in OUTCOMES[runs.doubt(name, longest)], story
+                assert result.verdict == "found" and result.paths[0].length == length, story
+                assert _is_counterexample(runs, name, result.paths[0]), story
+        result = cyclone_py.check(text=text, engine=engine)
+        assert [path.length for path in result.paths] == ([] if shortest is None else [shortest]), (
+            engine,
+            shortest,
+            str(result),
+        )
 
 
 def _is_counterexample(runs, name, path):

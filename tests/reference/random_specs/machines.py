@@ -279,7 +279,11 @@ class Machines(Graph):
             yield self.pick(self.assertion, "assert deadlock;", "assert some !deadlock;")
         nodes = self.chance(0.3) and self.node_names()
         lengths = self.pick("for 3", "upto 3", "upto 4", "each 2, 3")
-        yield f"check {lengths}" + (f" reach ({nodes})" if nodes else "") + " }"
+        yield (
+            f"{self.verb or self.pick('check', 'check', 'enumerate')} {lengths}"
+            + (f" reach ({nodes})" if nodes else "")
+            + " }"
+        )
 
     def assertion(self):
         return self.pick(
