@@ -91,7 +91,7 @@ def is_earned(path):
 
 
 @cases(CLAIMS)
-@pytest.mark.parametrize("engine", ["auto", "sweep"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_only_an_earned_pass_has_the_headline_of_one(path, engine):
     for command, headline in ((cyclone_py.check, "No Counter-example found."), (cyclone_py.prove, "Proved")):
         # Some have infinitely many states, of which a forced sweep sees as many as it has room for.

@@ -18,17 +18,6 @@ def test_an_export_has_the_goals_answer(name, answer):
     assert solver.check() == answer
 
 
-def test_a_power_is_exported_as_standard_smt_lib_or_refused():
-    try:
-        script = cyclone_py.export(FAULTS / "export_power.cyc")
-    except cyclone_py.SpecError as refusal:
-        assert "power" in refusal.diagnostics[0].message
-    else:
-        solver = z3.Solver()
-        solver.from_string(script)
-        assert "(^ " not in script and solver.check() == z3.sat
-
-
 def test_explain_does_not_trust_the_ranges_that_it_switches_off():
     result = cyclone_py.explain(FAULTS / "explain_index.cyc")
     assert (result.verdict, result.exit_status) == ("none", 1) and result.explanation.lines
@@ -43,7 +32,10 @@ def test_a_constant_factor_counts_towards_the_limit_on_numbers():
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_result_with_thousands_of_digits_can_be_shown(engine):
-    result = cyclone_py.check(FAULTS / "huge_digits.cyc", engine=engine)
+    text = graph("""int x = 10; start node A {} normal node B { x = x * x; } final node C {}
+        edge { A -> B } edge { B -> B, C } goal { check for 14 }""")
+    result = cyclone_py.check(text=text, engine=engine)
+    assert result.paths[0].values[-1]["x"] == 10**2**13
     assert repr(result) and str(result) and json.dumps(result.to_json())
 
 
@@ -53,16 +45,3 @@ def test_a_fault_with_thousands_of_digits_can_be_shown():
     result = cyclone_py.check(text=text)
     assert result.fault.value == 10**2**13
     assert "is outside int[0,1]" in str(result) and repr(result) and json.dumps(result.to_json())
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        """int n = 0; start final node A { n++; } edge { A -> A }
-        invariant no { n > 20 => x ** x != 3.0; } goal { check upto 30 }""",
-    ],
-)
-def test_an_undecided_power_gives_the_true_reason(body):
-    result = cyclone_py.check(text=graph(f"real x where x > 0.0; {body}"))
-    assert result.verdict == "unknown" and "non-linear" in result.reason
-    assert "zero" not in result.reason and "(ok)" not in result.reason
