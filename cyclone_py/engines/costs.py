@@ -66,12 +66,12 @@ STATES_HANDED_OVER = 16
 # Looking for a step that shows why an invariant is not inductive.
 FAILED_INDUCTION = 1_000_000
 # Selecting the lemmas that a proof needs, and shortening them; one check on the way; reading one in a state.
-SELECTING, POLISHING, LEMMA_CHECK, LEMMA_READ = 1_000_000, 400_000, 20_000, 5
+SELECTING, POLISHING, LEMMA_CHECK, LEMMA_READ = 1_500_000, 1_000_000, 20_000, 5
 
 # Invariants are guessed for systems of up to so many cells and transitions.
 LARGEST_GUESSED = 200
-# The length of guessing's turns against the other searches', with a number that can go past this and without one.
-WIDE_RANGE, GUESSING_SHARE, FINITE_GUESSING_SHARE = 100_000, 6, 0.25
+# The length of guessing's turns against the other searches', with a number of a wide range and without one.
+GUESSING_SHARE, FINITE_GUESSING_SHARE = 6, 0.25
 # Guessing: a step of a random walk, and how much dearer it is to compile one than the sweep's.
 WALKED_STEP, WALK_COMPILING = 5, 4
 # A region's part in a batch of samples and in each value; and the same for a direction in which it has bounds.

@@ -17,6 +17,7 @@ from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import Term, conjuncts, default_value, postorder
 from cyclone_py.terms.types import INT
 
+_WIDEST_SWEPT = 100_000
 _ROUNDS_BEFORE_WIDENING, _ROUNDS_WITH_THRESHOLDS = 2, 40
 # For a larger system, proving the ranges takes longer than the search that they might save. One whose types
 # are all bounded has less to gain.
@@ -55,6 +56,11 @@ def prove_ranges(query: Query) -> dict[Term, Interval]:
 def is_bounded(cell: Term, ranges: Mapping[Term, Interval] = MappingProxyType({})) -> bool:
     low, high = ranges.get(cell, cell.bounds)
     return bool(-inf < low and high < inf)
+
+
+def is_wide(bounds: Interval) -> bool:
+    """Whether going through its values one by one is likely to take too long."""
+    return bool(bounds[0] < -_WIDEST_SWEPT or bounds[1] > _WIDEST_SWEPT)
 
 
 def are_ranges_cheap(system: System) -> bool:

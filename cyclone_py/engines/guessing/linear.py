@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from math import gcd, lcm
 from typing import TypeAlias, TypeVar
 
@@ -17,7 +17,7 @@ K = TypeVar("K")
 _POLYNOMIAL = (Op.ADD, Op.NEG, Op.MUL, Op.TO_REAL)
 _MOST_CONSERVED = 6
 # Larger ones are more likely an accident of too few points.
-_LARGEST_COEFFICIENT = 1_000
+_LARGEST_COEFFICIENT, _LARGEST_PACE = 1_000, 20
 
 # A coefficient for each of some terms. The key None holds a constant.
 Form: TypeAlias = Mapping[Term | None, Number]
@@ -144,6 +144,17 @@ def conserved_forms(cells: Sequence[Term], strides: Iterable[Sequence[Number]]) 
             forms += [combined((1, a), (sign, b)) for sign in (1, -1)]
     whole = [divided(form, content(form)) for form in forms]
     return [{cells[i]: each for i, each in form.items()} for form in whole if is_small(form)]
+
+
+def monotone_forms(cells: Sequence[Term], strides: Sequence[Sequence[Number]]) -> list[dict[Term, int]]:
+    """Where one cell always moves the same way, the least and the greatest pace of another against it."""
+    forms = []
+    for a, b in permutations(range(min(len(cells), _MOST_CONSERVED)), 2):
+        if all(each[a] > 0 for each in strides) or all(each[a] < 0 for each in strides):
+            paces = [Fraction(each[b], each[a]) for each in strides]
+            if min(paces) < max(paces):
+                forms += [{cells[a]: -x.numerator, cells[b]: x.denominator} for x in (min(paces), max(paces)) if x]
+    return [form for form in forms if all(abs(each) <= _LARGEST_PACE for each in form.values())]
 
 
 def is_small(form: Mapping[K, int]) -> bool:

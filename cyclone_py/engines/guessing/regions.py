@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
-from cyclone_py.engines.guessing.linear import conserved_forms, is_product, is_small
+from cyclone_py.engines.guessing.linear import conserved_forms, is_product, is_small, monotone_forms
 from cyclone_py.engines.guessing.shapes import Shape, Space
 from cyclone_py.engines.guessing.vocabulary import Topic, Vocabulary
 from cyclone_py.engines.guessing.walks import Samples, Walker
@@ -22,17 +22,16 @@ Forms: TypeAlias = list[Mapping[Term, int]]
 # A number splits a region only while it has so few values there.
 _MOST_VALUES = 12
 _MOST_AXES, _MOST_REGIONS, _MOST_FORMS = 60, 400, 30
-# Bounds are guessed up to so many times the spec's largest constant.
-_HORIZON = 4
 
 
 class Splits(Enum):
-    """What regions are told apart by. Each holds all that the one before it does."""
+    """What regions are told apart by. Each adds to TESTS, or up to there to the one before it."""
 
     NOTHING = auto()
     CONTROLS = auto()
     BRANCHES = auto()
     TESTS = auto()
+    EARLIER_TESTS = auto()
     VALUES = auto()
 
 
@@ -44,6 +43,8 @@ class Scheme(NamedTuple):
     has_polynomials: bool = False
     # Whether what is constant in one region gets bounds in the others.
     borrows_forms: bool = True
+    # Bounds are guessed up to so many times the spec's largest constant, and always up to 1.
+    horizon: int = 4
 
 
 class TooFine(Exception):
@@ -59,7 +60,7 @@ class _Plan:
         self.controls = {cell: range(cell.bounds[0], cell.bounds[1] + 1) for cell in topic.controls}
         self._opposites = {each.term: each.opposite for each in tests}
         self._opposites |= {each.opposite: each.term for each in tests}
-        forms = [form for form in forms if set(topic.numbers).issuperset(variables_in(form))][:_MOST_FORMS]
+        forms = _distinct([form for form in forms if set(topic.numbers).issuperset(variables_in(form))])[:_MOST_FORMS]
         measured = list(dict.fromkeys([*topic.numbers, *topic.derived, *chain(*forms)]))[:_MOST_AXES]
         space = partial(Space, terms, measured, horizon=horizon, has_polynomials=scheme.has_polynomials)
         forms += [each.form for each in tests if each.form and not any(map(is_product, each.form))]
@@ -82,15 +83,29 @@ class _Plan:
         return self._opposites.get(term) or self.terms.not_(term)
 
 
+def _distinct(forms: Forms) -> Forms:
+    return list({frozenset(form.items()): form for form in forms}.values())
+
+
 def _splitters(topic: Topic, splits: Splits) -> list[Term]:
-    remainders = [each for each in topic.derived if each.op is Op.MOD]
-    groups = {
-        Splits.CONTROLS: topic.controls,
-        Splits.BRANCHES: [*(each.term for each in topic.branches), *remainders],
-        Splits.TESTS: [each.term for each in topic.others],
-        Splits.VALUES: [each for each in topic.numbers if each.sort == INT],
-    }
-    return [term for kind, group in groups.items() if kind.value <= splits.value for term in group]
+    branches = [*topic.controls, *(each.term for each in topic.branches)]
+    branches += [each for each in topic.derived if each.op is Op.MOD]
+    tests = [*branches, *(each.term for each in topic.others)]
+    match splits:
+        case Splits.NOTHING:
+            return []
+        case Splits.CONTROLS:
+            return list(topic.controls)
+        case Splits.BRANCHES:
+            return branches
+        case Splits.TESTS:
+            return tests
+        case Splits.EARLIER_TESTS:
+            return [*tests, *(each.term for each in topic.earlier)]
+        case Splits.VALUES:
+            return [*tests, *(each for each in topic.numbers if each.sort == INT)]
+        case _:
+            assert_never(splits)
 
 
 class _Region:
@@ -169,8 +184,8 @@ class _Region:
                 yield from part.shapes(meter)
 
     def _own_shape(self, meter: Meter) -> Iterator[Shape]:
-        """The inner nodes of a decision tree have none."""
-        if self._depth and self._parts and self._plan.width is None:
+        """In a decision tree, a region that is split by a test leaves that to its parts."""
+        if self._depth and self._plan.width is None and any(each.sort == BOOL for each in self._parts):
             return
         space = self._space
         for rows in self._batches[self._shaped :]:
@@ -183,7 +198,7 @@ class _Region:
 class Guesses:
     """What holds of the samples and of all the states that are added, in one scheme's words. Raises TooFine.
 
-    Bounds are also guessed for the `forms`, and for those that the samples' strides conserve.
+    Bounds are also guessed for the `forms`, and for those that the samples' strides conserve or move only one way.
     """
 
     def __init__(self, walker: Walker, vocabulary: Vocabulary, scheme: Scheme, samples: Samples, forms: Forms) -> None:
@@ -207,15 +222,19 @@ class Guesses:
 
     def _new_topic(self, node: int | None) -> tuple[_Plan, _Region]:
         topic = self._vocabulary.topic(node, () if node is None else self._samples.free_at.get((node,), ()))
-        slots, forms = [self._walker.compiler.slots[cell] for cell in topic.numbers], list(self._forms)
-        for (kind, _), strides in self._samples.strides.items():
-            if node == kind[0] and len(forms) < _MOST_FORMS:
-                found = conserved_forms(topic.numbers, [[stride[slot] for slot in slots] for stride in strides])
-                forms += [each for each in found if each not in forms]
-        # Pairs of splitters make many rare regions, whose accidental bounds would each cost a counterexample.
-        horizon = 1 if self._scheme.width == 2 else _HORIZON * self._vocabulary.largest_constant
+        forms = [*self._forms, *self._forms_of_strides(node, topic.numbers)]
+        horizon = max(1, self._scheme.horizon * self._vocabulary.largest_constant)
         plan = _Plan(self._walker, topic, self._scheme, forms, horizon)
         return plan, _Region(plan, [] if node is None else [self._at(node)], plan.splitters)
+
+    def _forms_of_strides(self, node: int | None, cells: Sequence[Term]) -> Iterator[Mapping[Term, int]]:
+        """The node's own come first. Those of other nodes' loops may have to be carried through this one."""
+        slots = [self._walker.compiler.slots[cell] for cell in cells]
+        by_kind = sorted(self._samples.strides.items(), key=lambda each: each[0][0][0] != node)
+        for _, strides in by_kind[:_MOST_FORMS] if node is not None else ():
+            moves = [[stride[slot] for slot in slots] for stride in strides]
+            yield from conserved_forms(cells, moves)
+            yield from monotone_forms(cells, moves)
 
     def _at(self, node: int) -> Term:
         return self._system.terms.eq(self._system.machines[0].location, self._system.terms.const(node))
@@ -231,5 +250,6 @@ class Guesses:
         """What is constant in one region is often bounded in the next."""
         shapes = [shape for _, region in self._topics.values() for shape in region.shapes(meter)]
         forms = [form for shape in shapes for form, _ in shape.equations() if len(form) > 1 and is_small(form)]
-        plain: Forms = [form for form in forms if all(axis.op in (Op.VAR, Op.MUL) for axis in form)]
-        return list({frozenset(form.items()): form for form in plain}.values())[: _MOST_FORMS // 2]
+        return _distinct([form for form in forms if all(axis.op in (Op.VAR, Op.MUL) for axis in form)])[
+            : _MOST_FORMS // 2
+        ]

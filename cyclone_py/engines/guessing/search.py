@@ -16,7 +16,7 @@ from cyclone_py.engines.solver.induction import Spacer
 from cyclone_py.engines.solver.trimming import proof_from
 from cyclone_py.smt.solver import Context, SolverGaveUp
 from cyclone_py.system.core import Query, roots
-from cyclone_py.system.ranges import is_bounded
+from cyclone_py.system.ranges import are_ranges_cheap, is_bounded, is_wide, prove_ranges
 from cyclone_py.terms.arithmetic import TooLarge, Undetermined
 from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import TRUE, Term, postorder
@@ -31,15 +31,26 @@ _DEEPER_INDUCTIONS = (2, 3, 4)
 
 def _schemes(vocabulary: Vocabulary) -> list[Scheme]:
     """Cheap and likely ones first."""
-    coarse = [Scheme(Splits.NOTHING), *([Scheme(Splits.CONTROLS, width=2)] if vocabulary.has_controls else [])]
-    fine = [Scheme(Splits.BRANCHES), Scheme(Splits.TESTS), Scheme(Splits.VALUES)]
-    polynomial = [
-        Scheme(Splits.NOTHING, has_polynomials=True, borrows_forms=False),
-        Scheme(Splits.NOTHING, has_polynomials=True),
-        Scheme(Splits.BRANCHES, has_polynomials=True),
+    # Pairs of splitters make many rare regions, whose accidental bounds would each cost a counterexample.
+    by_controls = [Scheme(Splits.CONTROLS, width=2, horizon=0)] if vocabulary.has_controls else []
+    linear = [
+        Scheme(Splits.NOTHING),
+        *by_controls,
+        Scheme(Splits.BRANCHES),
+        Scheme(Splits.TESTS),
+        Scheme(Splits.VALUES),
     ]
-    wide = [Scheme(Splits.VALUES, width=1), Scheme(Splits.TESTS, width=2)]
-    return [*polynomial, *coarse, *fine, *wide] if vocabulary.is_nonlinear else [*coarse, *fine, *polynomial, *wide]
+    polynomial = [
+        Scheme(Splits.NOTHING, has_polynomials=True, borrows_forms=False, horizon=0),
+        Scheme(Splits.BRANCHES, has_polynomials=True, borrows_forms=False),
+        Scheme(Splits.NOTHING, has_polynomials=True),
+    ]
+    wide = [
+        Scheme(Splits.TESTS, width=2, horizon=0),
+        Scheme(Splits.EARLIER_TESTS),
+        Scheme(Splits.VALUES, width=1, horizon=10_000),
+    ]
+    return [*polynomial, *linear, *wide] if vocabulary.is_nonlinear else [*linear, *wide, *polynomial]
 
 
 class Guessing:
@@ -50,6 +61,8 @@ class Guessing:
         self._context, self._query = context, query if self._gives_runs else alarm_query(query)
         if any(term.op is Op.POW and not is_bounded(term.args[1]) for term in postorder(roots(query.actions()))):
             raise Inapplicable("no guess speaks of a power")
+        ranges = prove_ranges(query) if are_ranges_cheap(query.system) else {}
+        self._is_finite = not any(is_wide(ranges.get(cell, cell.bounds)) for cell in query.system.cells)
         self._vocabulary = Vocabulary(self._query)
         self._walker = Walker(self._query, self._vocabulary.landmarks)
         self._samples = Samples()
@@ -62,6 +75,9 @@ class Guessing:
         self._spacer: Spacer | None = None
 
     def resume(self, meter: Meter) -> Answer:
+        if self._is_finite and meter.share > costs.FINITE_GUESSING_SHARE:
+            meter.share = costs.FINITE_GUESSING_SHARE
+            raise TurnOver
         try:
             return (
                 self._walk(self._walks, meter)

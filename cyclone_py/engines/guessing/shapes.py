@@ -29,7 +29,8 @@ Point: TypeAlias = tuple[Any, ...]
 _MOST_PAIRED = 10
 # For each degree of polynomial that is tried, the most cells.
 _MOST_CELLS = {2: 10, 3: 5, 4: 3, 5: 2}
-_LARGEST_JOINT_MODULUS = 5_000
+# Z3 is slow on congruences with large coefficients.
+_LARGEST_FACTOR = 20
 # Any n points satisfy some relation with n unknowns, so it takes more than that to suggest one.
 _SPARE_POINTS = 3
 # How often a bound may give way to a counterexample before it is widened to one of these.
@@ -178,7 +179,7 @@ class Shape:
             return
         for coefficients, remainder, modulus in self._lattice.congruences():
             form = self._space.named(dict(zip(ints, coefficients)))
-            if len(form) == 1 or modulus <= _LARGEST_JOINT_MODULUS:
+            if all(abs(each) <= _LARGEST_FACTOR for each in coefficients):
                 yield terms.eq(
                     terms.binary(Op.MOD, sum_of(terms, form, 0), terms.const(modulus)), terms.const(remainder)
                 )

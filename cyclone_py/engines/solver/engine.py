@@ -10,6 +10,7 @@ from cyclone_py.budget import Meter
 from cyclone_py.engines import costs
 from cyclone_py.engines.protocol import Answer, EngineName, Entrant, Listed, Search, Trial
 from cyclone_py.system.core import Assignment, Query, Run, System
+from cyclone_py.system.ranges import is_wide
 from cyclone_py.terms.term import Term
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _guessing(system: System, start: Callable[[], Search[Answer]]) -> list[Entra
     """It is the best hope for unbounded numbers. Elsewhere it must not hold up the searches that are sure to end."""
     if max(len(system.cells), len(system.transitions)) > costs.LARGEST_GUESSED:
         return []
-    if any(cell.bounds[0] < -costs.WIDE_RANGE or cell.bounds[1] > costs.WIDE_RANGE for cell in system.cells):
+    if any(is_wide(cell.bounds) for cell in system.cells):
         return [Entrant(EngineName.SMT, start, first_round=1, share=costs.GUESSING_SHARE)]
     return [Entrant(EngineName.SMT, start, first_round=3, share=costs.FINITE_GUESSING_SHARE)]
 

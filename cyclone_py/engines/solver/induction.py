@@ -1,13 +1,15 @@
 """Proofs for runs of every length: k-induction, and an invariant from Spacer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from cyclone_py.budget import Inapplicable, Meter
+from cyclone_py.budget import Inapplicable, Meter, TurnOver
+from cyclone_py.engines import costs
 from cyclone_py.engines.protocol import Answer, Found, Method, Proved
-from cyclone_py.engines.solver.cases import Induction, alarm_query, lemma_encoding
+from cyclone_py.engines.solver.cases import Induction, alarm_query, briefly, lemma_encoding
 from cyclone_py.engines.solver.trimming import proof_from
 from cyclone_py.results import Irrational
-from cyclone_py.smt.encoding import fastest_encoding, locations_of, plain_encoding
+from cyclone_py.smt.encoding import Logic, fastest_encoding, locations_of, plain_encoding
 from cyclone_py.smt.horn import HornClauses
 from cyclone_py.smt.session import Session
 from cyclone_py.smt.solver import Context, SolverGaveUp
@@ -56,11 +58,21 @@ class KInduction:
 
     def _proof_at(self, depth: int, meter: Meter) -> Proved | None:
         induction = self._induction
+        if depth == 1 and self._is_polynomial_identity(meter):
+            return Proved(Method.INDUCTION, depth)
         if not induction.step_case_holds(depth, self._ranges, meter):
             return None
         if induction.step_case_holds(depth, (), meter):
             return Proved(Method.INDUCTION, depth)
         return proof_from(self._context, self._query, Proved(Method.INDUCTION, depth, self._ranges), meter)
+
+    def _is_polynomial_identity(self, meter: Meter) -> bool:
+        """Multiplying a step out settles at once much that the incremental solver never does."""
+        encoding = lemma_encoding(self._query, ())
+        if encoding.logic is Logic.POLYNOMIAL:
+            with suppress(TurnOver, SolverGaveUp), briefly(meter, costs.GUESS_CHECK) as brief:
+                return Induction(self._context, self._query, encoding).step_case_holds(1, (), brief)
+        return False
 
 
 class ShortInduction:

@@ -46,7 +46,7 @@ class _Trimming:
         replay = Replay(self._system)
         while True:
             meter.checkpoint()
-            with briefly(meter, costs.LEMMA_CHECK) as brief:
+            with briefly(meter, costs.GUESS_CHECK) as brief:
                 if self._induction.is_preserved(self._depth, chosen, brief):
                     break
             states = [replay.interpreter(self._induction.step.state(step), {}) for step in range(self._depth)]
