@@ -194,7 +194,7 @@ class Session:
         return self._run(self._solver.solution(), length, preferred)
 
     def _run(self, found: Solution, length: int, preferred: Collection[int]) -> Run:
-        system, text = self._system, self._unrolling.text
+        text = self._unrolling.text
         nodes, transitions = self._nodes(found, 0), []
         for step in range(1, length + 1):
             onward = text.transitions.within(tuple([frozenset([node]) for node in nodes]))

@@ -45,6 +45,7 @@ class Scheme(NamedTuple):
     borrows_forms: bool = True
     # Bounds are guessed up to so many times the spec's largest constant, and always up to 1.
     horizon: int = 4
+    most_retreats: int = 2
 
 
 class TooFine(Exception):
@@ -62,7 +63,14 @@ class _Plan:
         self._opposites |= {each.opposite: each.term for each in tests}
         forms = _distinct([form for form in forms if set(topic.numbers).issuperset(variables_in(form))])[:_MOST_FORMS]
         measured = list(dict.fromkeys([*topic.numbers, *topic.derived, *chain(*forms)]))[:_MOST_AXES]
-        space = partial(Space, terms, measured, horizon=horizon, has_polynomials=scheme.has_polynomials)
+        space = partial(
+            Space,
+            terms,
+            measured,
+            horizon=horizon,
+            most_retreats=scheme.most_retreats,
+            has_polynomials=scheme.has_polynomials,
+        )
         forms += [each.form for each in tests if each.form and not any(map(is_product, each.form))]
         # Counting the machines that are at a node gives the likes of `free + (P at Busy ? 1 : 0) == 1`.
         states = [self.has_value(cell, value) for cell, values in self.controls.items() for value in values[1:]]

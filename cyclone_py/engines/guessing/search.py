@@ -48,16 +48,19 @@ def _schemes(vocabulary: Vocabulary) -> list[Scheme]:
     wide = [
         Scheme(Splits.TESTS, width=2, horizon=0),
         Scheme(Splits.EARLIER_TESTS),
+        Scheme(Splits.BRANCHES, most_retreats=12),
         Scheme(Splits.VALUES, width=1, horizon=10_000),
     ]
-    return [*polynomial, *linear, *wide] if vocabulary.is_nonlinear else [*linear, *wide, *polynomial]
+    first = [*polynomial, *linear, *wide] if vocabulary.is_nonlinear else [*linear, *wide, *polynomial]
+    return [*first, Scheme(Splits.VALUES, most_retreats=12)]
 
 
 class Guessing:
     """Guesses cost nothing in trust: a proof is checked by a separate query, and a run is replayed."""
 
-    def __init__(self, context: Context, query: Query, *, gives_runs: bool) -> None:
-        self._gives_runs = gives_runs and query.condition is TRUE
+    def __init__(self, context: Context, query: Query, *, is_short_cut: bool) -> None:
+        """As a short-cut to a bounded query, it gives only proofs, and does not try as hard."""
+        self._is_short_cut, self._gives_runs = is_short_cut, not is_short_cut and query.condition is TRUE
         self._context, self._query = context, query if self._gives_runs else alarm_query(query)
         if any(term.op is Op.POW and not is_bounded(term.args[1]) for term in postorder(roots(query.actions()))):
             raise Inapplicable("no guess speaks of a power")
@@ -106,7 +109,9 @@ class Guessing:
                 self._facts |= dict.fromkeys(self._houdini.resume(meter))
                 if proof := self._proof([1], meter):
                     return proof
-            self._schemes.popleft()
+            if self._schemes.popleft().splits is Splits.VALUES:
+                # What is left is less likely to work.
+                meter.share = min(meter.share, costs.GUESSING_SHARE / 2)
             self._houdini = None
         return None
 
@@ -135,6 +140,8 @@ class Guessing:
         if self._spacer is None:
             if proof := self._proof(_DEEPER_INDUCTIONS, meter):
                 return proof
+            if self._is_short_cut:
+                raise Inapplicable("no guess is enough")
             self._spacer = Spacer(self._context, self._query, list(self._facts))
             meter.share = min(meter.share, 1)
         return self._spacer.resume(meter)

@@ -33,14 +33,14 @@ _MOST_CELLS = {2: 10, 3: 5, 4: 3, 5: 2}
 _LARGEST_FACTOR = 20
 # Any n points satisfy some relation with n unknowns, so it takes more than that to suggest one.
 _SPARE_POINTS = 3
-# How often a bound may give way to a counterexample before it is widened to one of these.
-_MOST_RETREATS, _WIDENED = 2, (-1, 0, 1)
+_WIDENED = (-1, 0, 1)
 
 
 class Space:
     """The axes, and the directions in which bounds are guessed. Only equations speak of the `counted` axes.
 
-    A bound beyond the `horizon` is taken to show only how far the samples went.
+    A bound is widened to -1, 0, 1 or infinity if it is beyond the `horizon`, where it likely shows only how far the
+    samples went, or once it has given way to more than `most_retreats` counterexamples.
     """
 
     def __init__(
@@ -49,11 +49,13 @@ class Space:
         measured: Sequence[Term],
         counted: Sequence[Term],
         forms: Sequence[Mapping[Term, int]],
-        horizon: Number,
         *,
+        horizon: Number,
+        most_retreats: int,
         has_polynomials: bool,
     ) -> None:
-        self.terms, self.horizon, self.has_polynomials = terms, horizon, has_polynomials
+        self.terms, self.has_polynomials = terms, has_polynomials
+        self._horizon, self._most_retreats = horizon, most_retreats
         self.axes = dict(enumerate([*measured, *counted], 1))
         self.cells = [i for i, axis in self.axes.items() if axis.op is Op.VAR]
         columns = {axis: i for i, axis in enumerate(measured, 1)}
@@ -68,8 +70,8 @@ class Space:
         self.directions = list({tuple(each.items()): each for each in directions}.values())
 
     def limit(self, direction: Mapping[int, int], extreme: Number, retreats: int) -> Any:
-        horizon = self.horizon * max(map(abs, direction.values()))
-        if retreats <= _MOST_RETREATS and -horizon <= extreme <= horizon:
+        horizon = self._horizon * max(map(abs, direction.values()))
+        if retreats <= self._most_retreats and -horizon <= extreme <= horizon:
             return extreme
         return next((each for each in _WIDENED if each >= extreme), inf)
 

@@ -56,7 +56,7 @@ class SolverEngine:
     def first(self, query: Query, lengths: Sequence[int] | None) -> Sequence[Entrant[Answer]]:
         smt, load = EngineName.SMT, self.load
         # Spacer and guessing get little done in a short turn, so they sit the first ones out.
-        guessing = _guessing(query.system, lambda: load().guessing(query, gives_runs=lengths is None))
+        guessing = _guessing(query.system, lambda: load().guessing(query, is_short_cut=lengths is not None))
         if lengths is None:
             spacer = Entrant(smt, lambda: load().spacer(query), first_round=1)
             return [Entrant(smt, lambda: load().induction(query)), spacer, *guessing]

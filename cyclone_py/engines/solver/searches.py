@@ -43,10 +43,10 @@ class Searches:
     def abstraction(self, system: System, predicates: Sequence[Term]) -> StateGraph:
         return Abstraction(self.context, system, predicates)
 
-    def guessing(self, query: Query, *, gives_runs: bool) -> Search[Answer]:
+    def guessing(self, query: Query, *, is_short_cut: bool) -> Search[Answer]:
         from cyclone_py.engines.guessing.search import Guessing
 
-        return Guessing(self.context, query, gives_runs=gives_runs)
+        return Guessing(self.context, query, is_short_cut=is_short_cut)
 
     def step_to_ending(self, query: Query, facts: Sequence[Term]) -> Search[tuple[Assignment, Run] | None]:
         return StepToEnding(self.context, query, facts)

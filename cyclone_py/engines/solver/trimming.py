@@ -24,8 +24,10 @@ def proof_from(context: Context, query: Query, claimed: Proved, meter: Meter) ->
     check = Induction(
         context, query, encoding if claimed.method is Method.GUESSING else encoding._replace(logic=Logic.GENERAL)
     )
-    if not check.holds_at_first(depth, lemmas, meter) or not check.is_preserved(depth, lemmas, meter):
-        raise Inapplicable("an invariant did not pass its second check")
+    # The trimming may have used up the turn.
+    with briefly(meter, max(meter.turn, costs.GUESSED_PROOF)) as brief:
+        if not check.holds_at_first(depth, lemmas, brief) or not check.is_preserved(depth, lemmas, brief):
+            raise Inapplicable("an invariant did not pass its second check")
     return Proved(claimed.method if lemmas else Method.INDUCTION, depth, lemmas)
 
 
