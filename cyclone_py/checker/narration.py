@@ -205,7 +205,8 @@ class Narrator:
         doubtful: list[Breach] = []
         meanings = {claim: self._meaning(claim) for claim in invariants}
         for step, (state, inputs) in enumerate(zip(trace.states, trace.inputs)) if invariants else ():
-            if alarm and not state[alarm]:
+            is_raised = replay.truth(replay.interpreter(state, {}), alarm) if alarm else None
+            if is_raised is False:
                 continue
             nodes = self.nodes(state)
             for claim, term in meanings.items():
@@ -213,7 +214,7 @@ class Narrator:
                     holds = replay.truth(replay.interpreter(state, replay.chosen(claim.reading.choices, inputs)), term)
                     if holds is False:
                         found[claim] = self.breach(claim, step, state)
-                    elif holds is None and (not doubtful or not alarm):
+                    elif holds is None and (not doubtful or not is_raised):
                         doubtful = [self.breach(claim, step, state)]
         return list(found.values()) or doubtful
 

@@ -36,6 +36,16 @@ class _Opaque(Irrational):
     __hash__ = object.__hash__
 
 
+class _Unsettled:
+    """A monitor that plain values cannot compute. Whatever reads it is undetermined for the same reason."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __bool__(self) -> bool:
+        raise Undetermined(self._reason)
+
+
 class Trace(NamedTuple):
     """`inputs` and `states` have an entry for the start, and then one for each transition."""
 
@@ -136,10 +146,10 @@ class Replay:
         try:
             return interpreter.value(term)
         except Undetermined as reason:
-            if self.run.solved is None:
+            if self.run.solved is None and cell not in self.system.monitors:
                 raise Refused(f"{cell.value.name} cannot be computed: {reason}") from None
             self.unchecked[str(reason)] = None
-            return _opaque(self.run.solved(cell, self._step))
+            return _opaque(self.run.solved(cell, self._step)) if self.run.solved else _Unsettled(str(reason))
 
     def _arbitrary(self, operation: Undefined, operand: Number) -> Any:
         if isinstance(operand, Irrational):
