@@ -85,7 +85,8 @@ class Breach(NamedTuple):
 class Fault(NamedTuple):
     kind: Literal["range", "index"]
     subject: str
-    value: int
+    # None if it depends on a value that only the solver knows.
+    value: int | None
     limits: tuple[int, int]
     step: int
     at: Excerpt
@@ -95,9 +96,10 @@ class Fault(NamedTuple):
     @property
     def message(self) -> str:
         bounds = f"[{digits(self.limits[0])},{digits(self.limits[1])}]"
+        value = "?" if self.value is None else digits(self.value)
         if self.kind == "index":
-            return f"index {digits(self.value)} is outside {self.subject}{bounds}"
-        return f"{self.subject} = {digits(self.value)} is outside int{bounds}"
+            return f"index {value} is outside {self.subject}{bounds}"
+        return f"{self.subject} = {value} is outside int{bounds}"
 
 
 @unlimited_repr

@@ -17,7 +17,7 @@ from cyclone_py.system.core import Query, Run
 from cyclone_py.system.hazards import Hazard, Site, Suspect
 from cyclone_py.system.questions import satisfiability
 from cyclone_py.system.ranges import is_plainly_impossible, without_impossible_endings
-from cyclone_py.system.replay import Replay, Trace
+from cyclone_py.system.replay import Replay, Trace, plain_value
 from cyclone_py.terms.interpreter import Interpreter
 from cyclone_py.terms.term import variables_in
 
@@ -113,7 +113,7 @@ class HazardSearch:
 
 
 def describe_fault(model: Model, check: Check, interpreter: Interpreter, step: int, picks: Values) -> Fault:
-    value, place = interpreter.value(check.value), model.source.excerpt(check.span)
+    value, place = plain_value(interpreter, check.value), model.source.excerpt(check.span)
     if check.kind is CheckKind.INDEX:
         return Fault("index", check.subject, value, check.limits, step, place, picks)
     return Fault("range", check.subject, value, check.limits, step, place, picks)

@@ -12,7 +12,7 @@ from cyclone_py.model.core import Claim, ClaimMode, Edge, Model, Role
 from cyclone_py.results import Breach, EdgeTaken, Message, Path, Value, Values
 from cyclone_py.system.core import Assignment, Move, PickLabel, StepLabel, Transition
 from cyclone_py.system.questions import asserts_of, is_read_in_each_state
-from cyclone_py.system.replay import Replay, State, Trace
+from cyclone_py.system.replay import Replay, State, Trace, plain_value
 from cyclone_py.system.symmetry import class_size, scalar_instances
 from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.arithmetic import Undetermined
@@ -190,7 +190,9 @@ class Narrator:
         sent: list[Value] = ["?"] * len(values)
         with suppress(Undetermined):
             sent = [public(kind, interpreter.value(value)) for kind, value in zip(channel.types, values)]
-        return Message(channel_names(channel)[interpreter.value(position)], sent, ends.get(True), ends.get(False))
+        chosen = plain_value(interpreter, position)
+        name = channel.name if chosen is None else channel_names(channel)[chosen]
+        return Message(name, sent, ends.get(True), ends.get(False))
 
     def initial(self, replay: Replay, inputs: Assignment) -> Values:
         chosen = {choice: default_value(choice) for choice in self.model.setup.choices}

@@ -8,7 +8,7 @@ from cyclone_py.model.core import Action, Check, CheckKind, Model
 from cyclone_py.results import EdgeTaken, Waiting
 from cyclone_py.system.channels import End
 from cyclone_py.system.predicates import for_some
-from cyclone_py.system.replay import Replay, State
+from cyclone_py.system.replay import Replay, State, plain_value
 from cyclone_py.system.transitions import Transitions
 from cyclone_py.terms.term import variables_in
 
@@ -64,9 +64,10 @@ def _obstacle(model: Model, check: Check) -> str:
 def _channel_reason(model: Model, replay: Replay, state: State, end: End) -> str:
     sync, channel = end.sync, model.channels[end.sync.channel]
     verb = "send" if sync.is_send else "receive"
-    if not set(end.move.picks).isdisjoint(variables_in([sync.position])):
+    is_picked = not set(end.move.picks).isdisjoint(variables_in([sync.position]))
+    position = None if is_picked else plain_value(replay.interpreter(state, {}), sync.position)
+    if position is None:
         return f"waits to {verb} on {channel.name}"
-    position = replay.interpreter(state, {}).value(sync.position)
     text = f"waits to {verb} on {channel_names(channel)[position]}"
     if channel.lengths is None:
         return text

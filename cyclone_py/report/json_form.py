@@ -117,7 +117,7 @@ def _fault(fault: Fault) -> Form:
     return {
         "kind": fault.kind,
         "subject": fault.subject,
-        "value": value_json(fault.value),
+        "value": None if fault.value is None else value_json(fault.value),
         "limits": _list(fault.limits),
         "step": fault.step,
         "line": fault.at.line,

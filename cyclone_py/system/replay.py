@@ -157,6 +157,14 @@ class Replay:
         return self.arbitrary.setdefault((operation, operand), _opaque(self.run.arbitrary(operation, operand)))
 
 
+def plain_value(interpreter: Interpreter, term: Term) -> Any | None:
+    """For a value that is only shown. None if plain values cannot compute it."""
+    try:
+        return interpreter.value(term)
+    except Undetermined:
+        return None
+
+
 def _opaque(value: Any) -> Any:
     return _Opaque(value.near) if isinstance(value, Irrational) else value
 
