@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from cyclone_py.budget import Undecided
-from cyclone_py.checker.findings import Decision, unfinished
+from cyclone_py.checker.findings import Decision, is_late, unfinished
 from cyclone_py.checker.job import Job, up_to
 from cyclone_py.checker.lassos import Verdicts
 from cyclone_py.checker.witness import Witnesses
@@ -211,4 +211,6 @@ def _premise_holds(job: Job, premises: Sequence[Formula | Term], bound: int | No
     if not isinstance(reached, Found) or not may_be_cut_off:
         return reached, "" if bound is None else f" within {bound} steps"
     endless = _some_run_breaks(job, never, bound)
-    return reached if isinstance(endless, Unknown) and bound is not None else endless, ""
+    # Within a bound that search has little effort, and the state that was reached stands in for its answer.
+    is_cut_short = isinstance(endless, Unknown) and bound is not None and not is_late(endless)
+    return reached if is_cut_short else endless, ""
