@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from cyclone_py import results
 from cyclone_py.checker.selection import is_built_in
-from cyclone_py.checker.values import buffer_texts, channel_names, free_starts, joined_picks, named, public
+from cyclone_py.checker.values import buffer_texts, channel_name, free_starts, joined_picks, named, public
 from cyclone_py.checker.waiting import waiting
 from cyclone_py.model.core import Claim, ClaimMode, Edge, Model, Role
 from cyclone_py.results import Breach, EdgeTaken, Message, Path, Value, Values
@@ -191,7 +191,7 @@ class Narrator:
         with suppress(Undetermined):
             sent = [public(kind, interpreter.value(value)) for kind, value in zip(channel.types, values)]
         chosen = plain_value(interpreter, position)
-        name = channel.name if chosen is None else channel_names(channel)[chosen]
+        name = channel.name if chosen is None else channel_name(channel, chosen)
         return Message(name, sent, ends.get(True), ends.get(False))
 
     def initial(self, replay: Replay, inputs: Assignment) -> Values:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import product
 from typing import Any
 
 from cyclone_py.model.core import Channel, Model
@@ -54,23 +53,28 @@ def free_starts(model: Model) -> dict[Term, Term]:
     return {cell: start for cell, start in model.starting.items() if start.op is Op.VAR and start.value == cell.value}
 
 
-def channel_names(channel: Channel) -> list[str]:
-    """One for each position of the channel's array."""
-    axes = [[f"[{each.label(i)}]" for i in range(each.size or 1)] for each in channel.dimensions]
-    return [channel.name + "".join(labels) for labels in product(*axes)]
+def channel_name(channel: Channel, position: int) -> str:
+    """With the indices of that position in the channel's array."""
+    indices = ""
+    for dimension in reversed(channel.dimensions):
+        position, index = divmod(position, dimension.size or 1)
+        indices = f"[{dimension.label(index)}]{indices}"
+    return channel.name + indices
+
+
+def buffer_names(channel: Channel) -> list[str]:
+    return [channel_name(channel, queue) for queue in range(len(channel.lengths.cells) if channel.lengths else 0)]
 
 
 def buffer_texts(channel: Channel, state: Assignment) -> dict[str, Value]:
     """Each queue, oldest message first, as in `[1, 0]` or `[(1, true)]`."""
     texts: dict[str, Value] = {}
-    for queue, (name, length) in enumerate(
-        zip(channel_names(channel), channel.lengths.cells if channel.lengths else ())
-    ):
+    for queue, length in enumerate(channel.lengths.cells if channel.lengths else ()):
         first, messages = queue * channel.capacity, []
         for slot in range(first, first + state[length]):
             parts = [_text(public(kind, state[part.cells[slot]])) for kind, part in zip(channel.types, channel.slots)]
             messages.append(parts[0] if len(parts) == 1 else f"({', '.join(parts)})")
-        texts[name] = f"[{', '.join(messages)}]"
+        texts[channel_name(channel, queue)] = f"[{', '.join(messages)}]"
     return texts
 
 

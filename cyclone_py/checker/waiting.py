@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import assert_never
 
-from cyclone_py.checker.values import channel_names
+from cyclone_py.checker.values import channel_name
 from cyclone_py.model.core import Action, Check, CheckKind, Model
 from cyclone_py.results import EdgeTaken, Waiting
 from cyclone_py.system.channels import End
@@ -68,7 +68,7 @@ def _channel_reason(model: Model, replay: Replay, state: State, end: End) -> str
     position = None if is_picked else plain_value(replay.interpreter(state, {}), sync.position)
     if position is None:
         return f"waits to {verb} on {channel.name}"
-    text = f"waits to {verb} on {channel_names(channel)[position]}"
+    text = f"waits to {verb} on {channel_name(channel, position)}"
     if channel.lengths is None:
         return text
     length = state[channel.lengths.cells[position]]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from cyclone_py import api
-from cyclone_py.checker.values import channel_names, picked
+from cyclone_py.checker.values import buffer_names, picked
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError, did_you_mean
 from cyclone_py.source import SPEC_ENDINGS, Source
 
@@ -79,7 +79,7 @@ def read_model(name: str, defines: Mapping[str, str]) -> api.Model:
 
 def check_shown(model: api.Model, shown: Sequence[str]) -> None:
     """Raises SpecError for a name of `--show` that picks nothing."""
-    buffers = [name for channel in model.core.channels if channel.capacity for name in channel_names(channel)]
+    buffers = [name for channel in model.core.channels for name in buffer_names(channel)]
     names = [*model.variables, *buffers]
     for name in shown:
         if not picked(names, [name]):
