@@ -155,3 +155,9 @@ def test_mutated_text_never_causes_a_traceback(seed):
         assert result.exit_status != 70 and str(result) and result.to_json(), text
         verdicts.add(result.verdict)
     assert verdicts >= {"error", "found"}
+
+
+def test_too_many_handshakes_are_refused():
+    machine = "machine M[i : int[1,1000]] { start node A {} edge { A -> A sync c!; } edge { A -> A sync c?; } }"
+    result = cyclone_py.check(text=f"graph G {{ chan c; {machine} goal {{ check for 1 }} }}")
+    assert result.verdict == "error" and "more handshakes than the limit" in result.diagnostics[0].message

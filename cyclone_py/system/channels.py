@@ -1,6 +1,7 @@
 """The steps of edges with `sync`: handshakes, and sends and receives on buffers."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from cyclone_py.model.core import Action, Channel, Check, CheckKind, Sync, vacant
@@ -67,15 +68,18 @@ class Channels:
         if channel.capacity:
             yield self._put(end, channel) if end.sync.is_send else self._get(end, channel)
         elif end.sync.is_send:
-            for receiver in self._partners(end.sync):
-                if receiver.move.machine != end.move.machine:
-                    yield from self._handshake(end, receiver)
+            for receiver in self._partners(end):
+                yield from self._handshake(end, receiver)
 
-    def _partners(self, sync: Sync) -> list[End]:
-        groups = self._receivers.get(sync.channel, {})
-        if sync.position.op is Op.CONST:
-            return [*groups.get(sync.position, ()), *groups.get(None, ())]
-        return [end for group in groups.values() for end in group]
+    def has_more_handshakes_than(self, most: int) -> bool:
+        ends, channels = self.ends.values(), self.model.channels
+        senders = (end for end in ends if end.sync.is_send and not channels[end.sync.channel].capacity)
+        return any(count > most for count in accumulate(len(self._partners(end)) for end in senders))
+
+    def _partners(self, sender: End) -> list[End]:
+        groups, position = self._receivers.get(sender.sync.channel, {}), sender.sync.position
+        keys = (position, None) if position.op is Op.CONST else groups
+        return [end for key in keys for end in groups.get(key, ()) if end.move.machine != sender.move.machine]
 
     def _handshake(self, sender: End, receiver: End) -> Iterator[Exchange]:
         terms, sent = self.terms, sender.sync

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 
 from cyclone_py import limits
 from cyclone_py.diagnostics import Code, Diagnostic, SpecError
@@ -25,9 +24,9 @@ class Transitions:
         self.edges = Edges(model, in_force)
         self.channels = Channels(self.edges)
         self._with_history: dict[Action, Action] = {}
-        self.all = list(islice(self._transitions(), len(model.links) + limits.EXPANSION + 1))
-        if len(self.all) > len(model.links) + limits.EXPANSION:
+        if self.channels.has_more_handshakes_than(limits.EXPANSION):
             raise self._refusal(Code.LIMIT, f"there are more handshakes than the limit of {limits.EXPANSION:,}")
+        self.all = list(self._transitions())
 
     def _refusal(self, code: Code, message: str) -> SpecError:
         return SpecError(Diagnostic(code, message, self.model.source.excerpt(self.model.syntax.name)))
