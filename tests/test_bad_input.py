@@ -161,3 +161,12 @@ def test_too_many_handshakes_are_refused():
     machine = "machine M[i : int[1,1000]] { start node A {} edge { A -> A sync c!; } edge { A -> A sync c?; } }"
     result = cyclone_py.check(text=f"graph G {{ chan c; {machine} goal {{ check for 1 }} }}")
     assert result.verdict == "error" and "more handshakes than the limit" in result.diagnostics[0].message
+
+
+@pytest.mark.parametrize(("index", "verdict"), [("i", "found"), ("n", "error")])
+def test_a_sync_counts_the_buffers_that_it_may_use(index, verdict):
+    machine = f"machine M[i : int[0,199]] {{ start node A {{}} edge {{ A -> A sync q[{index}]!(true); }} }}"
+    text = f"graph G {{ int n = 0; chan q[200](bool) buffer 15; {machine} goal {{ check for 1 }} }}"
+    result = cyclone_py.check(text=text, goal_only=True)
+    assert result.verdict == verdict
+    assert ("expands past the limit" in str(result)) == (verdict == "error")

@@ -60,7 +60,10 @@ def lower_sync(scope: Scope, syntax: tree.Sync) -> Sync | None:
     for dimension, each in zip(found.channel.dimensions, positions):
         position = scope.terms.add(scope.terms.mul(position, scope.terms.const(dimension.size)), each)
     readings = tuple(indexing.frame.checks), tuple(sending.frame.checks)
-    return Sync(found.number, is_send, position, tuple(values), *readings, span_of(syntax))
+    sync = Sync(found.number, is_send, position, tuple(values), *readings, span_of(syntax))
+    # Its step writes every slot of those buffers.
+    scope.expand(len(sync.queues(found.channel)) * found.channel.capacity * len(types), syntax)
+    return sync
 
 
 def _has_payload(scope: Scope, found: DeclaredChannel, syntax: tree.Sync) -> bool:

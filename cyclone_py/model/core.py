@@ -216,6 +216,11 @@ class Sync(NamedTuple):
     values_reading: tuple[Check, ...]
     span: Span
 
+    def queues(self, channel: Channel) -> range:
+        """The positions of the buffers that it may use."""
+        low, high = self.position.bounds
+        return range(max(low, 0), min(high + 1, len(channel.lengths.cells))) if channel.lengths else range(0)
+
 
 class Node(NamedTuple):
     name: str

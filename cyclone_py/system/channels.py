@@ -103,8 +103,8 @@ class Channels:
         terms, position, lengths = self.terms, end.sync.position, channel.lengths.cells
         has_room = terms.less(terms.lookup(position, *lengths), terms.const(channel.capacity), or_equal=False)
         writes = {}
-        for queue, length in enumerate(lengths):
-            is_chosen = terms.eq(position, terms.const(queue))
+        for queue in end.sync.queues(channel):
+            length, is_chosen = lengths[queue], terms.eq(position, terms.const(queue))
             writes[length] = terms.ite(is_chosen, terms.add(length, terms.const(1)), length)
             for value, slots in zip(end.sync.values, _queues(channel, queue)):
                 for place, slot in enumerate(slots):
@@ -116,8 +116,8 @@ class Channels:
         terms, position, lengths = self.terms, end.sync.position, channel.lengths.cells
         has_message = terms.less(terms.const(0), terms.lookup(position, *lengths), or_equal=False)
         writes = {}
-        for queue, length in enumerate(lengths):
-            is_chosen = terms.eq(position, terms.const(queue))
+        for queue in end.sync.queues(channel):
+            length, is_chosen = lengths[queue], terms.eq(position, terms.const(queue))
             writes[length] = terms.ite(is_chosen, terms.add(length, terms.const(-1)), length)
             for kind, slots in zip(channel.types, _queues(channel, queue)):
                 for slot, following in zip(slots, (*slots[1:], terms.const(vacant(kind), kind.sort))):
