@@ -7,10 +7,10 @@ import pytest
 
 import cyclone_py
 from cyclone_py.budget import Inapplicable
-from cyclone_py.engines import costs
-from cyclone_py.engines.guessing import houdini
+from cyclone_py.engines.guessing import houdini, search
 from cyclone_py.engines.guessing.linear import Equations, Lattice
 from cyclone_py.engines.solver import induction
+from cyclone_py.engines.solver.cases import Induction
 from cyclone_py.engines.solver.searches import Searches
 from cyclone_py.terms.term import FALSE
 from tests.proofs import check_lemmas, is_inductive, with_lemmas
@@ -75,8 +75,8 @@ def only_guessing(monkeypatch):
     monkeypatch.setattr(Searches, "spacer", refuse)
 
 
-def prove(body, timeout=30):
-    return cyclone_py.prove(text=graph(body), engine="smt", timeout=timeout)
+def prove(body):
+    return cyclone_py.prove(text=graph(body), engine="smt")
 
 
 @pytest.mark.parametrize("name", PROVABLE)
@@ -119,8 +119,8 @@ def test_no_lemma_can_be_left_out(monkeypatch, name):
         assert cyclone_py.prove(text=text, engine="smt").verdict == "unknown"
 
 
-def one_plain_step(search, meter):
-    proof = search._proof_at(1, meter)
+def one_plain_step(induction, meter):
+    proof = induction._proof_at(1, meter)
     return proof if proof and not proof.lemmas else refuse()
 
 
@@ -137,15 +137,19 @@ def test_a_lemma_about_a_loops_count_is_a_comment(only_guessing):
 
 def test_a_wrong_guess_is_no_proof(monkeypatch, only_guessing):
     monkeypatch.setattr(houdini.Houdini, "resume", lambda *_: [FALSE])
+    monkeypatch.setattr(search.Guessing, "_hand_over", refuse)
+    monkeypatch.setattr(search, "_DEEP_WALKS", [])
     body = "int n = 0; start node A {} edge { A -> A assign n++; } invariant low { n < 1000000000; }"
-    assert prove(body, timeout=1).verdict == "unknown"
+    assert prove(body).verdict == "unknown"
 
 
-def test_a_sampled_run_is_a_counterexample_however_deep(only_guessing):
+def test_a_sampled_run_is_a_counterexample_however_deep(monkeypatch, only_guessing):
+    monkeypatch.setattr(Searches, "shortest", refuse)
     body = """int next, n = 0; start normal node A { fresh(next); }
       edge { A -> A where next == n + 7; assign n = next; } invariant low { n < 7000; }"""
-    (claim,) = prove(body, timeout=4).claims
+    (claim,) = prove(body).claims
     assert (claim.status, claim.witness.length, claim.witness.values[-1]["n"]) == ("broken", 1000, 7000)
+    assert not claim.is_shortest
 
 
 def test_a_sampled_counterexample_is_shortened(only_guessing):
@@ -206,9 +210,16 @@ def test_a_proved_claim_is_assumed_for_the_others(monkeypatch):
 
 
 def test_an_unknown_claim_says_how_deep_it_holds(monkeypatch):
-    monkeypatch.setattr(costs, "LARGEST_GUESSED", 0)
-    (claim,) = prove(PROVABLE["sum"].replace("2 * s == n * (n + 1)", "s != 1000000007"), timeout=2).claims
-    assert claim.status == "unknown" and claim.progress.depth >= 1
+    honest = Induction.has_answer_at
+
+    def up_to_four(cases, length, meter):
+        return honest(cases, length, meter) if length <= 4 else refuse()
+
+    monkeypatch.setattr(Induction, "has_answer_at", up_to_four)
+    monkeypatch.setattr(Searches, "guessing", refuse)
+    monkeypatch.setattr(Searches, "spacer", refuse)
+    (claim,) = prove(COUNTERS + "invariant far { x == 50 => y == 100; }").claims
+    assert (claim.status, claim.progress.depth) == ("unknown", 4)
 
 
 def test_equations_are_those_that_all_points_satisfy():
