@@ -57,7 +57,9 @@ class Context:
         """
         budget, effort = meter.budget, max(meter.left, 0) + meter.turn * _OVERRUN
         allowed = min(int(effort * rate) + 1, _LARGEST_LIMIT) if effort < inf else 0
-        engine.set("rlimit", allowed, "ctrl_c", False)
+        # Older versions of Spacer take this limit only from the context.
+        z3.Z3_update_param_value(engine.ctx.ref(), "rlimit", str(allowed))
+        engine.set("ctrl_c", False)
         if not budget.has_threads:
             engine.set("timeout", int(min(max(budget.seconds_left, 0) * 1000 + 1, _LARGEST_LIMIT)))
         before = _resources(engine)
