@@ -90,7 +90,8 @@ class Unrolling:
 
     def _begin(self, places: Places) -> None:
         text, system = self.text, self._query.system
-        lines = text.declarations([*self.symbols.fixed, *self.symbols.changing], 0, is_bounded=True)
+        cells = [*self.symbols.fixed, *self.symbols.changing]
+        lines = text.declarations(cells, 0, is_bounded=self._from_anywhere or self._is_narrow)
         lines += text.declarations(system.monitors, -1, is_bounded=False)
         lines += text.arrival(places)
         if not self._from_anywhere:
