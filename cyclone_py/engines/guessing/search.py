@@ -13,7 +13,7 @@ from cyclone_py.engines.guessing.walks import Manner, Samples, Walk, Walker
 from cyclone_py.engines.protocol import Answer, Found, Method, Proved
 from cyclone_py.engines.solver.cases import Induction, alarm_query, briefly, lemma_encoding
 from cyclone_py.engines.solver.induction import Spacer
-from cyclone_py.engines.solver.trimming import proof_from
+from cyclone_py.engines.solver.trimming import checked, trimmed
 from cyclone_py.smt.solver import Context, SolverGaveUp
 from cyclone_py.system.core import Query, roots
 from cyclone_py.system.ranges import are_ranges_cheap, is_bounded, is_wide, prove_ranges
@@ -132,7 +132,10 @@ class Guessing:
         with suppress(TurnOver, SolverGaveUp, Inapplicable), briefly(meter, costs.GUESSED_PROOF) as brief:
             for depth in depths:
                 if induction.step_case_holds(depth, facts, brief):
-                    return proof_from(self._context, self._query, Proved(Method.GUESSING, depth, facts), brief)
+                    proof = Proved(Method.GUESSING, depth, facts)
+                    if not self._is_short_cut:
+                        proof = trimmed(self._context, self._query, proof, brief)
+                    return checked(self._context, self._query, proof, brief)
         return None
 
     def _hand_over(self, meter: Meter) -> Answer:

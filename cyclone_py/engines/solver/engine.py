@@ -58,13 +58,13 @@ class SolverEngine:
         # Spacer and guessing get little done in a short turn, so they sit the first ones out.
         guessing = _guessing(query.system, lambda: load().guessing(query, is_short_cut=lengths is not None))
         if lengths is None:
-            spacer = Entrant(smt, lambda: load().spacer(query), first_round=1)
+            spacer = Entrant(smt, lambda: load().spacer(query, is_short_cut=False), first_round=1)
             return [Entrant(smt, lambda: load().induction(query)), spacer, *guessing]
         unrolling = Entrant(smt, lambda: load().shortest(query, lengths))
         if not query.is_safety:
             return [unrolling]
         # A proof that the alarm never goes off settles every length at once. These do not try for long.
-        spacer = Entrant(smt, lambda: load().spacer(query), first_round=2, last_round=4)
+        spacer = Entrant(smt, lambda: load().spacer(query, is_short_cut=True), first_round=2, last_round=4)
         if lengths[-1] < _INDUCTION_PAYS_FROM:
             return [unrolling, spacer]
         induction = Entrant(smt, lambda: load().short_induction(query), last_round=1)

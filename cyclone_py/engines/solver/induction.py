@@ -7,7 +7,7 @@ from cyclone_py.budget import Inapplicable, Meter, TurnOver
 from cyclone_py.engines import costs
 from cyclone_py.engines.protocol import Answer, Found, Method, Proved
 from cyclone_py.engines.solver.cases import Induction, alarm_query, briefly, lemma_encoding
-from cyclone_py.engines.solver.trimming import proof_from
+from cyclone_py.engines.solver.trimming import checked, trimmed
 from cyclone_py.results import Irrational
 from cyclone_py.smt.encoding import Logic, fastest_encoding, locations_of, plain_encoding
 from cyclone_py.smt.horn import HornClauses
@@ -64,7 +64,8 @@ class KInduction:
             return None
         if induction.step_case_holds(depth, (), meter):
             return Proved(Method.INDUCTION, depth)
-        return proof_from(self._context, self._query, Proved(Method.INDUCTION, depth, self._ranges), meter)
+        proof = trimmed(self._context, self._query, Proved(Method.INDUCTION, depth, self._ranges), meter)
+        return checked(self._context, self._query, proof, meter)
 
     def _is_polynomial_identity(self, meter: Meter) -> bool:
         """Multiplying a step out settles at once much that the incremental solver never does."""
@@ -96,9 +97,12 @@ class ShortInduction:
 
 
 class Spacer:
-    """`facts` are inductive already, and Spacer may build on them."""
+    """`facts` are inductive already, and Spacer may build on them. No one reads a short-cut's lemmas."""
 
-    def __init__(self, context: Context, query: Query, facts: Sequence[Term] = ()) -> None:
+    def __init__(
+        self, context: Context, query: Query, facts: Sequence[Term] = (), *, is_short_cut: bool = False
+    ) -> None:
+        self._is_short_cut = is_short_cut
         self._context, self._query, self._facts = context, alarm_query(query), facts
         self._clauses = HornClauses(self._query, [*query.known, *facts])
         self._lemmas: Sequence[Term] | None = None
@@ -109,9 +113,10 @@ class Spacer:
                 self._lemmas = self._clauses.solve(self._context, meter)
             if self._lemmas is None:
                 raise Inapplicable("Spacer found no invariant")
-            return proof_from(
-                self._context, self._query, Proved(Method.SPACER, 1, [*self._facts, *self._lemmas]), meter
-            )
+            proof = Proved(Method.SPACER, 1, [*self._facts, *self._lemmas])
+            if not self._is_short_cut:
+                proof = trimmed(self._context, self._query, proof, meter)
+            return checked(self._context, self._query, proof, meter)
         except SolverGaveUp as reason:
             # It gives up on much that an unrolling can decide, so its reasons say little.
             raise Inapplicable("Spacer gave up") from reason

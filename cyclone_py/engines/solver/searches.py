@@ -37,8 +37,8 @@ class Searches:
     def short_induction(self, query: Query) -> Search[Answer]:
         return ShortInduction(self.context, query)
 
-    def spacer(self, query: Query) -> Search[Answer]:
-        return Spacer(self.context, query)
+    def spacer(self, query: Query, *, is_short_cut: bool) -> Search[Answer]:
+        return Spacer(self.context, query, is_short_cut=is_short_cut)
 
     def abstraction(self, system: System, predicates: Sequence[Term]) -> StateGraph:
         return Abstraction(self.context, system, predicates)

@@ -14,17 +14,22 @@ from cyclone_py.terms.operators import Op
 from cyclone_py.terms.term import Term, postorder
 
 
-def proof_from(context: Context, query: Query, claimed: Proved, meter: Meter) -> Proved:
-    """The proof with only the lemmas that it needs, checked by a solver of its own. Raises Inapplicable."""
+def trimmed(context: Context, query: Query, claimed: Proved, meter: Meter) -> Proved:
+    """The proof with only the lemmas that it needs, as far as a limited effort can tell."""
     trimming = _Trimming(context, query, claimed)
     for stage, effort in ((trimming.select, costs.SELECTING), (trimming.polish, costs.POLISHING)):
         with suppress(TurnOver, SolverGaveUp), briefly(meter, effort) as brief:
             stage(brief)
-    depth, lemmas, encoding = claimed.size, trimming.lemmas, lemma_encoding(query, trimming.lemmas)
+    return claimed._replace(lemmas=trimming.lemmas)
+
+
+def checked(context: Context, query: Query, claimed: Proved, meter: Meter) -> Proved:
+    """By a solver of its own, which takes nothing on trust. Raises Inapplicable if it is no proof."""
+    depth, lemmas, encoding = claimed.size, claimed.lemmas, lemma_encoding(query, claimed.lemmas)
     check = Induction(
         context, query, encoding if claimed.method is Method.GUESSING else encoding._replace(logic=Logic.GENERAL)
     )
-    # The trimming may have used up the turn.
+    # Finding it may have used up the turn.
     with briefly(meter, max(meter.turn, costs.GUESSED_PROOF)) as brief:
         if not check.holds_at_first(depth, lemmas, brief) or not check.is_preserved(depth, lemmas, brief):
             raise Inapplicable("an invariant did not pass its second check")
