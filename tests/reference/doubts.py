@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import partial
 
 from cyclone_py.syntax import tree
-from tests.reference.explorer import Explorer
+from tests.reference.explorer import DEADLOCK, Explorer
 from tests.reference.interpreter import Execution, Faulted, every_way
 from tests.reference.steps import parts_of
 
@@ -93,30 +93,15 @@ def _unfiltered_ways(reference, step):
     return list(every_way(way))
 
 
-def _doubt_about_step(reference, ways, sibling_ways):
-    """`sibling_ways` go along the same edges, with any picks."""
-
-    def gets_through(each_way):
-        return any(way is not Faulted and not way[1] for way in each_way)
-
-    if gets_through(ways):
-        return Doubt.NONE
-    doubt = Doubt.ARGUABLE if Faulted in ways or (ways and reference.spec.properties) else Doubt.NONE
-    for visit, rejections in (way for way in ways if way is not Faulted):
-        claims = [each.claim for each in reference.invariants if reference.applies(each, visit)]
-        results = [reference.holds(claim, visit) for claim in claims]
-        if False in results and list(rejections.values()) == [True] and not gets_through(sibling_ways):
-            return Doubt.CERTAIN
-        if False in results or Faulted in results:
-            doubt = Doubt.ARGUABLE
-    return doubt
+def _gets_through(ways):
+    return any(way is not Faulted and not way[1] for way in ways)
 
 
-def assumed_claim(reference, longest):
-    if not reference.invariants and not reference.spec.properties:
-        return Doubt.NONE
+def blocked_steps(reference, longest):
+    """The ways of each step that filters stop, and whether they stop it whatever its picks."""
     start = _unfiltered_ways(reference, reference.start)
-    doubts = [min(_doubt_about_step(reference, start, start), Doubt.ARGUABLE)]
+    if not _gets_through(start):
+        yield start, False
     layers = reference.layers(longest and longest - 1)
     for state in {visit.key: visit.state for layer in layers for visit in layer}.values():
         by_edges = {}
@@ -124,6 +109,30 @@ def assumed_claim(reference, longest):
             ways = _unfiltered_ways(reference, partial(reference.take, state, moves, queues))
             by_edges.setdefault(tuple(move[:3] for move in moves), []).append(ways)
         for group in by_edges.values():
-            siblings = [way for ways in group for way in ways]
-            doubts += [_doubt_about_step(reference, ways, siblings) for ways in group]
-    return max(doubts)
+            yield from (
+                (ways, not any(map(_gets_through, group))) for ways in group if ways and not _gets_through(ways)
+            )
+
+
+def _doubt_about_way(reference, way, is_the_only_way):
+    if way is Faulted:
+        return Doubt.ARGUABLE
+    visit, rejections = way
+    claims = [each.claim for each in reference.invariants if reference.applies(each, visit)]
+    # Whether a state that does not exist is stuck is a moot point.
+    plain = [claim for claim in claims if DEADLOCK not in parts_of(claim)]
+    is_plain = is_the_only_way and list(rejections.values()) == [True]
+    if is_plain and any(reference.holds(claim, visit) is False for claim in plain):
+        return Doubt.CERTAIN
+    return Doubt.ARGUABLE if reference.broken(visit) or reference.claims_fault(visit, is_last=False) else Doubt.NONE
+
+
+def assumed_claim(reference, longest):
+    if not reference.has_claims and (longest or not reference.forbids_deadlock):
+        return Doubt.NONE
+    doubts = (
+        _doubt_about_way(reference, way, stops_every_pick and len(ways) == 1)
+        for ways, stops_every_pick in blocked_steps(reference, longest)
+        for way in ways
+    )
+    return max(doubts, default=Doubt.NONE)

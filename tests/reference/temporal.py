@@ -6,7 +6,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from cyclone_py.syntax import tree
-from tests.reference.doubts import Doubt
+from tests.reference.doubts import Doubt, blocked_steps
 from tests.reference.interpreter import Execution, Faulted
 from tests.reference.steps import NoAnswer, Visit, parts_of
 
@@ -195,17 +195,16 @@ class Runs:
         return any(self.is_fair_lasso(run, loop) for run in self.samples() for loop in range(len(run)))
 
     def doubt(self, name, longest):
-        """That there is no fair run, or that the left side of a `leadsto` never holds."""
+        """That there is no fair run, that a filter assumes it, or that the left side of a `leadsto` never holds."""
         if not self.starts:
             return Doubt.CERTAIN
         # Only an assert can cut off every way in which a run might go on fairly.
         may_have_none = any(each.mode == "always" for each in self.reference.asserts) and not self.finds_fair_run()
-        may_cut_premise = any(each.mode == "always" or each.nodes for each in self.reference.asserts) and any(
-            isinstance(part, tuple) and part[0] == "leadsto" for part in parts_of(self.formulas[name])
-        )
-        return max(
-            Doubt.ARGUABLE if may_have_none or may_cut_premise else Doubt.NONE, self.doubt_about_premises(name, longest)
-        )
+        # What a property says of every state can be assumed, as an invariant can.
+        signs = {part[0] for part in parts_of(self.formulas[name]) if isinstance(part, tuple)}
+        may_be_assumed = bool(signs & {"always", "!"}) and any(blocked_steps(self.reference, longest))
+        doubt = Doubt.ARGUABLE if may_have_none or may_be_assumed else Doubt.NONE
+        return max(doubt, self.doubt_about_premises(name, longest))
 
     def doubt_about_premises(self, name, longest):
         near, every = (
