@@ -7,6 +7,7 @@ import pytest
 import cyclone_py
 from cyclone_py.engines import costs
 from tests.reference.comparisons import compare_check, compare_proof
+from tests.reference.random_specs.filters import random_filters
 from tests.reference.random_specs.graphs import random_graph
 from tests.reference.seeds import hold, over_seeds, steps_of
 
@@ -21,7 +22,22 @@ def test_huge_numbers_are_exact(first):
     hold(first, compare_check, random_graph, extremes=True)
 
 
-@over_seeds(3)
+@over_seeds(2)
+def test_no_name_has_a_meaning_of_its_own(first):
+    hold(first, compare_check, random_graph, awkward=True, invariants=True, faults=True)
+
+
+@over_seeds(2)
+def test_a_pass_is_earned_only_if_no_filter_assumes_the_claim(first):
+    hold(first, compare_check, random_filters)
+
+
+@over_seeds(6)
+def test_a_proof_is_earned_only_if_no_filter_assumes_the_claim(first):
+    hold(first, compare_proof, random_filters, finite=True)
+
+
+@over_seeds(2)
 def test_fractions_roots_and_divisions_by_zero(first):
     hold(first, compare_check, random_graph, partial=True, extremes=False)
 

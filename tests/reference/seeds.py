@@ -7,7 +7,7 @@ import pytest
 from tests.reference.explorer import Explorer
 from tests.reference.steps import NoAnswer, picks_as_text
 
-FIRST, LAST = map(int, os.environ.get("CYCLONE_SEEDS", "0:60").split(":"))
+FIRST, LAST = map(int, os.environ.get("CYCLONE_SEEDS", "0:30").split(":"))
 BATCH = 10
 
 

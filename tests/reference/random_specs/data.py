@@ -3,8 +3,9 @@
 from tests.reference.random_specs.code import Code
 
 # Where machine words end, and where floats stop being exact or finite.
-WORD_EDGES = [2**bits for bits in (7, 8, 15, 16, 31, 31, 32, 32, 53, 62, 63, 63, 63, 64, 64, 512, 1030)]
-WIDTHS = [8, 31, 32, 33, 63, 64, 64, 65, 512]
+WORD_EDGES = [2**bits for bits in (7, 8, 15, 16, 31, 31, 32, 32, 53, 62, 63, 63, 63, 64, 64)]
+HUGE = [2**512, 2**1030]
+WIDTHS = [8, 31, 32, 33, 63, 64, 64, 65, 512, 512]
 
 
 class Data(Code):
@@ -15,12 +16,12 @@ class Data(Code):
 
     def __init__(self, seed, *, finite=False, extremes=None, **features):
         super().__init__(seed, **features)
-        self.finite = finite
+        self.finite, self.has_ranges = finite, True
         self.extremes = self.chance(0.2) if extremes is None else extremes
 
     def int_declaration(self, name, written):
         start = self.pick(" = 0", " = 1", " = K", "")
-        form = self.pick("range", "where", not self.finite and "plain")
+        form = self.pick(self.has_ranges and "range", "where", not self.finite and "plain")
         self.variables["int"].append(name)
         if form == "plain":
             return f"int {written}{start or ' = 0'};"
@@ -86,10 +87,11 @@ class Data(Code):
 
     def big_int(self):
         """An int that stays within two of the edge of a word."""
-        edge = self.pick(*WORD_EDGES) * self.pick(1, 1, -1) + self.pick(0, 0, -2)
+        is_huge = self.chance(0.25)
+        edge = self.pick(*HUGE if is_huge else WORD_EDGES) * self.pick(1, 1, -1) + self.pick(0, 0, -2)
         yield f"const int EDGE = {edge};"
         yield self.pick(
-            "int[EDGE - 1, EDGE + 1] w;",
+            *["int[EDGE - 1, EDGE + 1] w;"] * (6 if is_huge else 1),
             "int[EDGE - 1, EDGE + 1] w = EDGE - 1;",
             f"int[{min(0, edge - 1)}, {max(0, edge + 1)}] w = EDGE;",
             not self.finite and "int w = EDGE - 1;",

@@ -7,9 +7,9 @@ from tests.reference.random_specs.names import renamed
 class Graph(Data):
     """With `partial`, the spec has powers, roots or divisions that do not always give a value of their type."""
 
-    def __init__(self, seed, *, invariants=None, verb=None, partial=False, **features):
+    def __init__(self, seed, *, invariants=None, verb=None, partial=False, awkward=False, **features):
         super().__init__(seed, **features)
-        self.verb, self.partial = verb, partial
+        self.verb, self.partial, self.awkward = verb, partial, awkward
         self.has_invariants = self.chance(0.4) if invariants is None else invariants
         self.nodes = list("ABCD")[: self.random.randint(2, 4)]
         # Makes a bool that can remove a run, and so has a meaning in a guard but none in a claim.
@@ -132,18 +132,21 @@ class Graph(Data):
         conditions = f" condition ({self.condition(2, names)})" if self.chance(0.35) else ""
         yield f"{verb} {lengths}{conditions}" + (f" reach ({self.some_nodes()})" if self.chance(0.4) else "") + " }"
 
+    def invariant(self):
+        return " || ".join(self.boolean() for _ in range(self.random.randint(1, 3)))
+
     def spec(self):
         lines = list(self.declarations())
         lines += self.pick(self.powers, self.powers, self.divisions, self.divisions, self.roots) if self.partial else ()
         self.reads_initial = True
         lines += [*map(self.node, self.nodes), *self.edges()]
         for number in range(self.pick(1, 1, 2) if self.has_invariants else 0):
-            claim = " || ".join(self.boolean() for _ in range(self.random.randint(1, 3)))
+            claim = self.invariant()
             lines.append(
                 f"invariant I{number} {{ {claim}; }}" + (f" in ({self.some_nodes()})" if self.chance(0.3) else "")
             )
         text = "\n".join(["graph G {", *lines, *self.goal(), "}"])
-        return renamed(text, self.random) if self.chance(0.4) else text
+        return renamed(text, self.random) if self.chance(0.4) or self.awkward else text
 
 
 def random_graph(seed, **features):
