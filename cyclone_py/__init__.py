@@ -1,4 +1,4 @@
-"""A bounded model checker for the Cyclone graph language. docs/python.md describes this API."""
+"""A model checker for the Cyclone graph language. docs/python.md describes this API."""
 
 from typing import TYPE_CHECKING, Any
 
