@@ -149,7 +149,10 @@ def test_mutated_text_never_causes_a_traceback(seed):
     chance = random.Random(seed)
     files = sorted([*CASES.glob("*/*.cyc"), *SPECS.glob("*.cyc")])
     verdicts = set()
-    for path in chance.choices(files, k=250):
+    for count, path in enumerate(chance.choices(files, k=2_000)):
+        # Few mutants still have a path, so this goes on until one has.
+        if count >= 250 and "found" in verdicts:
+            break
         text = mutated(path.read_text("utf-8-sig", "replace"), chance)
         result = cyclone_py.check(text=text, timeout=2, limit=20)
         assert result.exit_status != 70 and str(result) and result.to_json(), text
