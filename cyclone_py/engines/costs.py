@@ -2,6 +2,8 @@
 
 # About what it costs to load Z3 and build a small formula.
 FIRST_TURN = 130_000
+# A solver takes that long again to set up so many guarded transitions, so the sweep's turns grow with them.
+GATES_PER_TURN = 1_000
 # A sweep remembers which nodes a tour has seen, so its states double with every node.
 LONGEST_SWEPT_TOUR = 12
 

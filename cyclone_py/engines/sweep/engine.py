@@ -49,7 +49,8 @@ class SweepEngine:
         return self._spaces[key]
 
     def first(self, query: Query, lengths: Sequence[int] | None) -> Sequence[Entrant[Answer]]:
-        return [Entrant(EngineName.SWEEP, lambda: Guarded(query, lambda: self.shortest(query, lengths)))]
+        share = 1 + sum(bool(each.gate) for each in query.system.transitions) / costs.GATES_PER_TURN
+        return [Entrant(EngineName.SWEEP, lambda: Guarded(query, lambda: self.shortest(query, lengths)), share=share)]
 
     def shortest(self, query: Query, lengths: Sequence[int] | None) -> Search[Answer]:
         if lengths is None:
