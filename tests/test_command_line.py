@@ -233,6 +233,15 @@ def test_debug_logs_the_formula():
     assert log.read_text() == cyclone("export", "-", stdin=FOUND).stdout
 
 
+def test_debug_keeps_the_answer_of_a_spec_that_cannot_be_exported():
+    spec = """option-debug = true;
+    graph G { int n = 0, y = 0; start final node A { n++; y = 2 ** n; } edge { A -> A }
+              goal { assert y == 8; check upto 4 } }"""
+    assert cyclone("-", stdin=spec).stdout.startswith("Path found")
+    (log,) = Path("log").glob("G_*.log")
+    assert log.read_text().startswith("; no formula: line 2: standard SMT-LIB has no power")
+
+
 def test_a_trace_that_cannot_be_written_is_an_error_that_keeps_the_answer():
     write("trace", "a file in the way")
     run = cyclone("-", stdin="option-trace = true;" + FOUND)

@@ -8,6 +8,7 @@ from itertools import chain, count
 
 from cyclone_py import api
 from cyclone_py.cli.files import refusal, write_whole
+from cyclone_py.diagnostics import SpecError
 from cyclone_py.report.trace_file import TraceText
 from cyclone_py.results import Path
 
@@ -38,7 +39,15 @@ class TraceFile:
 def write_log(model: api.Model) -> None:
     name = f"{model.name}_{datetime.now().strftime('%H_%M_%S_%b_%d_%Y')}"
     paths = (os.path.join("log", f"{name}_{copy}.log" if copy > 1 else f"{name}.log") for copy in count(1))
-    _write_in_folder(next(path for path in paths if not os.path.exists(path)), [api.export(model)])
+    _write_in_folder(next(path for path in paths if not os.path.exists(path)), [_formula(model)])
+
+
+def _formula(model: api.Model) -> str:
+    """A spec that `export` refuses is still checked, so its log holds the reason."""
+    try:
+        return api.export(model)
+    except SpecError as error:
+        return f"; no formula: {error}\n"
 
 
 def _write_in_folder(path: str, pieces: Iterable[str]) -> None:
