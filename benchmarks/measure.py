@@ -139,8 +139,13 @@ class Bench:
         return timing, json.loads(timing.output)
 
     def ours(self, case: Case, *options: str) -> Timing:
-        timing = self.command(*options, case.path)
-        if not is_right(case, timing):
+        timing = self.command(*options, case.path, statuses=(0, 1, 3))
+        if timing.status == 3:
+            # An unearned pass prints no result line, and its verdict must still be right.
+            has_answer = self.json("check", *options, case.path, repeats=1)[1]["verdict"] == case.verdict
+        else:
+            has_answer = is_right(case, timing)
+        if not has_answer:
             raise WrongAnswer(f"{case.path.name} {options}: {timing.output[:300]}")
         return timing
 
