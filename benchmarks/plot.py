@@ -1,4 +1,4 @@
-"""The plots of docs/performance.md."""
+"""Plots of time against size."""
 
 import random
 from pathlib import Path
