@@ -108,9 +108,8 @@ class FileRun:
         trace = None
         try:
             trace = self._write_files(result)
-        except (Refusal, SpecError) as refusal:
-            file = refusal.file if isinstance(refusal, Refusal) else "log"
-            unwritten = [Diagnostic(Code.FILE, f"{file}: {each.message}") for each in refusal.diagnostics]
+        except Refusal as refusal:
+            unwritten = [Diagnostic(Code.FILE, f"{refusal.file}: {each.message}") for each in refusal.diagnostics]
             result = replace(result, outcome="error", diagnostics=[*result.diagnostics, *unwritten])
         result = replace(result, command=self.arguments.command, count=max(result.count, self.streamed))
         if self.arguments.json:
