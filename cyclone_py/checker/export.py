@@ -25,7 +25,7 @@ def export(job: Job, *, faults: bool = False) -> str:
     else:
         queries = _goal_queries(job, model.goal.lengths)
         meaning = "the goal has a " + ("counterexample" if model.invariants or model.properties else "path")
-    nodes = [f"{model.machines[node.machine].name}.{node.name}".lstrip(".") for node in model.nodes]
+    nodes = list(map(model.node_name, model.nodes))
     try:
         script = export_script(queries, nodes, _MOST_CHARACTERS)
     except TooLong:

@@ -74,7 +74,7 @@ class _Search:
             return Proved(Method.INDUCTION, 1)
         if len(self.cases) == 1 and (breach := self.cases[0].awaited):
             # `always p` is an invariant, and gains from all that is done for those.
-            return self.job.portfolio.first(_reaching(self.job, breach), None if bound is None else range(bound + 1))
+            return self.job.portfolio.first(_reaching(self.job, breach), up_to(bound))
         if bound is not None:
             return self._within(bound)
         if all(case.must_finish for case in self.cases):
