@@ -16,7 +16,7 @@ from cyclone_py.system.assumptions import Assumptions
 from cyclone_py.system.core import Ending, Query, System
 from cyclone_py.system.hazards import is_undefined
 from cyclone_py.system.predicates import location_of
-from cyclone_py.system.questions import goal_question, runs_of
+from cyclone_py.system.questions import entry_endings, goal_question, runs_of
 from cyclone_py.system.ranges import without_impossible_endings
 from cyclone_py.terms.term import FALSE
 
@@ -152,13 +152,7 @@ class Doubts:
             return
         for nodes in unreached:
             node = model.nodes[nodes[0]]
-            entries = [
-                each
-                for each in self.job.runs.transitions
-                for move in each.moves
-                if model.links[move.link].target in nodes
-            ]
-            endings = [Ending(key, each.sources, each.gate) for key, each in enumerate(entries)]
+            endings = entry_endings(model, self.job.runs, nodes)
             answer = self.job.confirmed(Query(self.job.runs, endings), self._before_a_step())
             if isinstance(answer, Unknown):
                 yield unfinished("constraints that no run gets through", answer)

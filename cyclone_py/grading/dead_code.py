@@ -12,7 +12,8 @@ from cyclone_py.engines.protocol import NoneWithin, Proved
 from cyclone_py.model.core import Model, Node
 from cyclone_py.source import Span
 from cyclone_py.syntax import tree
-from cyclone_py.system.core import Ending, Query
+from cyclone_py.system.core import Query
+from cyclone_py.system.questions import entry_endings
 
 
 class DeadCode(NamedTuple):
@@ -72,9 +73,7 @@ def _is_never_entered(job: Job, nodes: set[int]) -> bool:
     """A step that a node's own constraint stops has still run its code."""
     if any(machine.start in nodes for machine in job.model.machines):
         return False
-    links = job.model.links
-    entries = [each for each in job.runs.transitions if any(links[move.link].target in nodes for move in each.moves)]
-    endings = [Ending(key, each.sources, each.gate) for key, each in enumerate(entries)]
+    endings = entry_endings(job.model, job.runs, nodes)
     return isinstance(job.portfolio.first(Query(job.runs, endings), None, needs_shortest=False), Proved | NoneWithin)
 
 

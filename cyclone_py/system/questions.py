@@ -1,6 +1,6 @@
 """Builds the query for a goal, or for a question derived from one. Asserts and invariants become an observer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple, assert_never
 
@@ -115,6 +115,12 @@ def breach_endings(transitions: Transitions, invariants: Sequence[Claim]) -> lis
         for sources in places or [()]:
             endings.append(Ending(len(endings), sources, test))
     return endings
+
+
+def entry_endings(model: Model, runs: System, nodes: Collection[int]) -> list[Ending]:
+    """An edge into one of the nodes is on, whether or not a run then gets through that node's code."""
+    entries = [each for each in runs.transitions if any(model.links[move.link].target in nodes for move in each.moves)]
+    return [Ending(key, each.sources, each.gate) for key, each in enumerate(entries)]
 
 
 def satisfiability(model: Model, action: Action) -> Query:
