@@ -48,6 +48,8 @@ class Context:
     def z3(self) -> Any:
         if self._z3 is None:
             self._z3 = z3.Context()
+            # Python's collector may free this job's solvers from any thread, while this one is inside Z3.
+            z3.Z3_enable_concurrent_dec_ref(self._z3.ref())
         return self._z3
 
     def decide(self, engine: Any, call: Callable[[], Any], meter: Meter, rate: float) -> bool:
