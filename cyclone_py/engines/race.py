@@ -62,7 +62,8 @@ class Race(Generic[T]):
             except Undecided as reason:
                 if isinstance(reason, OutOfTime) or reason.stops_all:
                     raise
-                self._reasons.append(reason)
+                # Its traceback would tie the race in a cycle, and when the collector frees a solver sways Z3's models.
+                self._reasons.append(reason.with_traceback(None))
                 self._running.remove(runner)
             self._current = None
 
